@@ -1,0 +1,4 @@
+{# The day that an instant falls on in the business time zone, whatever zone the session is in. #}
+{% macro business_date(instant) -%}
+    ({{ instant }} at time zone {{ dbt.string_literal(env_var('DBT_TIMEZONE')) }})::date
+{%- endmacro %}

@@ -1,0 +1,34 @@
+{# What runs before and after each model, in the model's own transaction. Reports read only what is published. #}
+
+{# dbt can outlive the task that held the lock. The next holder bumps the epoch, which waits for this model to end. #}
+{% macro check_lock() %}
+    {% if execute and model.fqn[1] == 'marts' and not config.get('unique_key') %}
+        {% do exceptions.raise_compiler_error("A mart needs a key. Add {{ config(unique_key='...') }} to " ~ model.name) %}
+    {% endif %}
+    {% if execute and target.name == 'prod' and 'reports' not in model.tags %}
+        do $lock$ begin
+            perform from daybook.epoch where epoch = {{ env_var('DAYBOOK_EPOCH', -1) | int }} for share;
+            if not found then
+                raise 'This build has lost the lock, or never had it. Only `daybook run` builds production.';
+            end if;
+        end $lock$
+    {% endif %}
+{% endmacro %}
+
+
+{# After a whole rebuild: refuse null and repeated keys from now on, and tell later steps that any row may differ. #}
+{% macro record_build() %}
+    {% if execute and not is_incremental() %}
+        {% set key = config.get('unique_key') %}
+        {% if config.get('materialized') != 'view' %}
+            {% if key %} alter table {{ this }} add primary key ({{ key_columns(key) }}); {% endif %}
+            analyze {{ this }};
+        {% endif %}
+        {% if target.name == 'prod' and 'reports' not in model.tags %}
+            drop table if exists {{ changes(this) }};
+            create table {{ changes(this) }} (like {{ this }});
+            insert into daybook.models values ('{{ model.alias }}', '{{ fingerprint() }}', 'rebuilt')
+            on conflict (name) do update set fingerprint = excluded.fingerprint, state = excluded.state;
+        {% endif %}
+    {% endif %}
+{% endmacro %}

@@ -1,0 +1,71 @@
+{# When a model is rebuilt whole, and how touched keys are replaced when it is not. Both override dbt's own macros. #}
+
+{# Patching is only safe on a table built by the same logic, from parents whose every change the model follows. #}
+{% macro should_full_refresh() %}
+    {% if not execute or flags.FULL_REFRESH or target.name != 'prod' or config.get('full_refresh') %}
+        {{ return(true) }}
+    {% endif %}
+
+    {% set reads = "(?:touched|changes|versions|current_rows)\(\s*(?:ref|source)\([^)]*?(\w+)['\"]\s*\)" %}
+    {% set followed = modules.re.findall(reads, model.raw_code) %}
+    {% set patchable = ["(" ~ dbt.string_literal(model.alias) ~ ", '" ~ fingerprint() ~ "', '{published,changed,rebuilt}')"] %}
+    {% for parent in model.depends_on.nodes %}
+        {% set kind, name = parent.split('.')[0], parent.split('.')[-1] %}
+        {% if kind == 'source' and name not in followed %}
+            {{ return(true) }}
+        {% elif kind not in ('source', 'seed') %}
+            {% set states = '{published,changed}' if name in followed else '{published}' %}
+            {% do patchable.append("(" ~ dbt.string_literal(graph.nodes[parent].alias) ~ ", null, '" ~ states ~ "')") %}
+        {% endif %}
+    {% endfor %}
+
+    {% set query %}
+        select exists (
+            select from (values {{ patchable | join(', ') }}) as needed (name, fingerprint, states)
+            where not exists (
+                select from daybook.models
+                where name = needed.name and state = any(states::text[])
+                    and fingerprint = coalesce(needed.fingerprint, fingerprint)
+            )
+        )
+    {% endset %}
+    {{ return(not followed or first_row(query)[0]) }}
+{% endmacro %}
+
+
+{% macro fingerprint() -%}
+    {{ local_md5([
+        env_var('DAYBOOK_PROJECT', ''), this, model.raw_code, config.get('materialized'), config.get('unique_key')
+    ] | join('|')) }}
+{%- endmacro %}
+
+
+{#
+    delete+insert by touched key. dbt's own only deletes the keys that the new rows contain, so a deleted order or an
+    emptied group would stay. Both forms of each row go to the change log, for later models, the audit and publish.
+#}
+{% macro postgres__get_incremental_delete_insert_sql(arguments) %}
+    {% set width = first_row("select relnatts from pg_class where oid = 'pg_temp.touched'::regclass")[0] %}
+    {% set key = key_columns(arguments.unique_key).split(',')[:width] | join(',') %}
+    {% set new_rows = arguments.temp_relation %}
+
+    do $check$ begin
+        if exists (select {{ key }} from {{ new_rows }} except select * from touched) then
+            raise 'A recomputed row has a key that was not touched. Give touched() the expression that becomes {{ key }}.';
+        end if;
+    end $check$;
+
+    with removed as (delete from {{ this }} where ({{ key }}) in (select * from touched) returning *)
+    insert into {{ changes(this) }} select * from removed union all select * from {{ new_rows }};
+
+    update daybook.models set state = 'changed'
+    where name = '{{ model.alias }}' and state = 'published' and exists (select from {{ changes(this) }});
+
+    insert into {{ this }} select * from {{ new_rows }}
+{% endmacro %}
+
+
+{% macro first_row(query) %}
+    {% set connection, cursor = adapter.add_query(query, auto_begin=false) %}
+    {{ return(cursor.fetchone()) }}
+{% endmacro %}

@@ -1,0 +1,8 @@
+{{ config(unique_key='product_id') }}
+
+select
+    product_id,
+    sku,
+    name,
+    category
+from {{ current_rows(source('shop', 'products'), 'product_id') }}

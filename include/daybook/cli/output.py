@@ -1,0 +1,42 @@
+"""What commands print."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import NoReturn
+
+import psycopg
+from rich.console import Console
+
+from daybook.errors import DaybookError, NotYet
+
+# Users' text is printed as it is: no markup, and no wrapping of commands that will be pasted.
+console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
+
+
+@contextmanager
+def step(name: str) -> Iterator[None]:
+    started = time.monotonic()
+    with console.status(name):
+        yield
+    console.print(f"✓ {name} ({time.monotonic() - started:.0f} s)")
+
+
+def duration(seconds: float) -> str:
+    if seconds < 120:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"
+
+
+def run_command(command: Callable[[], int | None]) -> NoReturn:
+    """Exit with the command's code, or with a message in place of a traceback."""
+    try:
+        sys.exit(command())
+    except (DaybookError, NotYet) as error:
+        print(error, file=sys.stderr)
+        sys.exit(getattr(error, "exit_code", 1))
+    except psycopg.OperationalError as error:
+        sys.exit(f"Postgres does not answer: {error}\nIs the stack up? Start it with `make up`.")
+    except KeyboardInterrupt:
+        sys.exit(130)

@@ -1,0 +1,1 @@
+"""The demo shop, and an example that fills it with real orders."""

@@ -1,0 +1,178 @@
+"""Reads tables from one snapshot of a Postgres source, as Arrow batches."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import date, datetime
+from itertools import pairwise
+
+import adbc_driver_postgresql.dbapi as adbc
+import numpy as np
+import pyarrow as pa
+from psycopg.sql import SQL, Composable, Identifier
+
+from daybook import ledger, pgtypes
+from daybook.days import Days
+from daybook.errors import NotYet
+from daybook.extract import catalog
+from daybook.extract.spool import Spool, Totals
+from daybook.extract.window import Window
+from daybook.lake import arrow
+from daybook.postgres import (
+    Connection,
+    column_types,
+    connect,
+    conninfo,
+    definitions,
+    joined,
+    names,
+    scalar,
+    sql,
+    sql_file,
+)
+from daybook.site import Site
+from daybook.sources import Source, Table
+
+BEGIN = "begin isolation level repeatable read read only"
+# Arrow has no NaN or infinite decimal, and no date beyond these.
+FINITE = "between '0001-01-02' and '9999-12-31 23:59:59.999999'"
+
+
+class Snapshot:
+    """The source as it was at `observed_at`. Any number of threads can read it, each on a connection of its own."""
+
+    def __init__(self, site: Site, source: Source, db: Connection, name: str, observed_at: datetime) -> None:
+        self.settings = site.settings
+        self.source = source
+        self.url = site.url_of(source.connection)
+        self.join = sql(BEGIN + "; set transaction snapshot {name}", name=name).as_string()
+        self.observed_at = observed_at
+        self.types = {name: catalog.checked_types(db, table) for name, table in source.tables.items()}
+        self._natural = {name: column_types(db, Identifier(*table.origin)) for name, table in source.tables.items()}
+
+    @contextmanager
+    def connection(self) -> Iterator[Connection]:
+        with connect(self.url) as db:
+            db.execute(self.join)
+            yield db
+
+    def relation(self, table: Table) -> Composable:
+        """The table's listed columns, in the types that raw keeps them in."""
+        natural = self._natural[table.name]
+        columns = (
+            sql("{name}::{type} as {name}", name=Identifier(name), type=SQL(type_))
+            if natural[name] != type_
+            else Identifier(name)
+            for name, type_ in self.types[table.name].items()
+        )
+        return sql("(select {columns} from {origin})", columns=joined(columns), origin=Identifier(*table.origin))
+
+    def read_days(self, table: Table, days: Days) -> Spool:
+        """One scan for all the days. A row goes to each day that one of its cursors falls in."""
+        window = Window(self.settings, self.source, table)
+        rows = sql(
+            "(select *, false as _deleted from {table} t where {wanted})",
+            table=self.relation(table),
+            wanted=window.contains(days),
+        )
+        return self._read(table, rows, list(days), window.positions(days) if len(days) > 1 else [])
+
+    def read_keys(self, table: Table, keys: list[str]) -> Spool:
+        """The rows with these keys, given as JSON objects, and a tombstone for each that is gone."""
+        types = self.types[table.name]
+        rows = sql(
+            "(select {columns}, t.{first} is null as _deleted"
+            " from json_to_recordset({keys}) as k({key_types}) left join {table} t using ({key}))",
+            columns=names(types),
+            first=Identifier(table.key[0]),
+            keys=f"[{','.join(keys)}]",
+            key_types=definitions({column: types[column] for column in table.key}),
+            table=self.relation(table),
+            key=names(table.key),
+        )
+        return self._read(table, rows, [None], [])
+
+    def _read(self, table: Table, rows: Composable, days: list[date | None], positions: list[Composable]) -> Spool:
+        spool = self._count(table, rows, days, positions)
+        texts = {field.name for field in spool.schema if field.type == pa.string() or pa.types.is_decimal(field.type)}
+        columns = (
+            sql("{name}::text", name=Identifier(name)) if name in texts else Identifier(name)
+            for name in spool.schema.names[:-1]
+        )
+        query = sql("select {columns} from {rows} r", columns=joined([*columns, *positions]), rows=rows)
+        with adbc.connect(conninfo(self.url), autocommit=True) as db, db.cursor() as cursor:
+            for statement in self.join.split("; "):
+                cursor.executescript(statement)
+            cursor.adbc_statement.set_options(**{"adbc.postgresql.batch_size_hint_bytes": str(arrow.CHUNK_BYTES)})
+            cursor.execute(query.as_string())
+            width = len(spool.schema) - 1
+            for batch in cursor.fetch_record_batch():
+                values = [*batch.columns[:width], arrow.constant(self.observed_at, arrow.INSTANT, len(batch))]
+                typed = arrow.conform(pa.RecordBatch.from_arrays(values, spool.schema.names), spool.schema)
+                for day, part in _split(typed, batch.columns[width:], days):
+                    spool.add(day, part)
+        return spool
+
+    def _count(self, table: Table, rows: Composable, days: list[date | None], positions: list[Composable]) -> Spool:
+        """An empty spool that holds the source's own totals, for the audit to hold the rows against."""
+        types = self.types[table.name]
+        times = [name for name, type_ in types.items() if type_ in ("date", pgtypes.TIMESTAMP, pgtypes.TIMESTAMPTZ)]
+        query = sql(
+            "select count(*), array[{sums}]::numeric[], array[{finite}]::boolean[] {positions} from {rows} r {groups}",
+            sums=joined(sql("coalesce(sum({name}), 0)", name=Identifier(name)) for name in table.money),
+            finite=joined(sql(f"bool_and({{name}} {FINITE})", name=Identifier(name)) for name in times),
+            positions=joined((sql(", {each} as p", each=each) for each in positions), ""),
+            rows=rows,
+            groups=SQL("group by " + ", ".join(str(4 + n) for n in range(len(positions))) if positions else ""),
+        )
+        with self.connection() as db:
+            groups = db.execute(query).fetchall()
+        as_text = set()
+        for _, sums, finite, *_ in groups:
+            as_text |= {name for name, total in zip(table.money, sums, strict=True) if not total.is_finite()}
+            as_text |= {name for name, is_finite in zip(times, finite, strict=True) if is_finite is False}
+        spool = Spool(types, as_text)
+        for count, sums, _, *places in groups:
+            for place in set(places or [1]):
+                if 1 <= place <= len(days):
+                    spool.totals[days[place - 1]].add(Totals(count, dict(zip(table.money, sums, strict=True))))
+        return spool
+
+
+def _split(
+    batch: pa.RecordBatch, positions: list[pa.Array], days: list[date | None]
+) -> Iterator[tuple[date | None, pa.RecordBatch]]:
+    if not positions:
+        yield days[0], batch
+        return
+    row = np.arange(len(batch), dtype=np.int64)
+    pairs = np.sort(np.concatenate([each.to_numpy().astype(np.int64) << 32 | row for each in positions]))
+    pairs = pairs[np.diff(pairs, prepend=-1) != 0]  # two cursors in one day are one row of it
+    ordered = batch.take(pairs & 0xFFFFFFFF)
+    edges = np.searchsorted(pairs >> 32, np.arange(1, len(days) + 2))
+    for day, (start, end) in zip(days, pairwise(edges), strict=True):
+        if end > start:
+            yield day, ordered.slice(start, end - start)
+
+
+@contextmanager
+def snapshot(site: Site, source: Source, complete_until: datetime) -> Iterator[Snapshot]:
+    """Open a snapshot that holds every commit made before `complete_until`."""
+    with connect(site.url_of(source.connection)) as db:
+        _wait_for_replica(db, source, complete_until, site.settings.replica_wait_seconds)
+        with site.warehouse() as warehouse, ledger.observation(warehouse) as observed_at:
+            db.execute(BEGIN)
+            name = scalar(db, "select pg_export_snapshot()")
+        db.execute("set local idle_in_transaction_session_timeout = 0")
+        yield Snapshot(site, source, db, name, observed_at)
+
+
+def _wait_for_replica(db: Connection, source: Source, instant: datetime, seconds: float) -> None:
+    deadline = time.monotonic() + seconds
+    while not scalar(db, sql_file("replica_has_reached", instant=instant)):
+        if time.monotonic() >= deadline:
+            raise NotYet(
+                f"The source {source.name} is a replica that has not reached {instant}. Check its replication. "
+                "If the primary is idle, grant pg_read_all_stats to the reading role, so that Daybook can tell."
+            )
+        time.sleep(0.5)

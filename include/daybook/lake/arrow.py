@@ -1,0 +1,66 @@
+"""How Postgres values are held in Arrow: as an exact native type, or else as Postgres's own text."""
+
+from collections.abc import Iterable, Iterator
+
+import pyarrow as pa
+
+from daybook import pgtypes
+
+OBSERVED_AT = "_observed_at"
+DELETED = "_deleted"
+INSTANT = pa.timestamp("us", "UTC")
+CHUNK_BYTES = 8 << 20
+
+NATIVE = {
+    "bigint": pa.int64(),
+    "integer": pa.int32(),
+    "smallint": pa.int16(),
+    "boolean": pa.bool_(),
+    "real": pa.float32(),
+    "double precision": pa.float64(),
+    "text": pa.string(),
+    "date": pa.date32(),
+    pgtypes.TIMESTAMP: pa.timestamp("us"),
+    pgtypes.TIMESTAMPTZ: INSTANT,
+}
+
+
+def native_type(postgres_type: str) -> pa.DataType | None:
+    digits = pgtypes.precision_and_scale(postgres_type)
+    if digits and 0 <= digits[1] <= digits[0] <= 38:
+        return pa.decimal128(*digits)
+    return NATIVE.get(postgres_type)
+
+
+def schema_of(types: dict[str, str], as_text: Iterable[str] = ()) -> pa.Schema:
+    """`as_text` names the columns that hold a NaN or an infinity, for which Arrow's type has no room."""
+    native = {column: native_type(type_) for column, type_ in types.items()} | dict.fromkeys(as_text)
+    fields = [(column, type_ or pa.string()) for column, type_ in native.items()]
+    return pa.schema([*fields, (DELETED, pa.bool_()), (OBSERVED_AT, INSTANT)])
+
+
+def conform(batch: pa.RecordBatch, schema: pa.Schema) -> pa.RecordBatch:
+    """Cast to `schema`, with nulls for a column that the batch predates. A cast that would lose digits raises."""
+    if batch.schema == schema:
+        return batch
+    present = set(batch.schema.names)
+    columns = [batch[f.name].cast(f.type) if f.name in present else pa.nulls(len(batch), f.type) for f in schema]
+    return pa.RecordBatch.from_arrays(columns, schema=schema)
+
+
+def constant(value: object, type_: pa.DataType, rows: int) -> pa.Array:
+    return pa.repeat(pa.scalar(value, type_), rows)
+
+
+def chunks(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
+    """Gather small batches into tables that are worth a row group."""
+    held: list[pa.RecordBatch] = []
+    size = 0
+    for batch in filter(len, batches):
+        held.append(batch)
+        size += batch.nbytes
+        if size >= CHUNK_BYTES:
+            yield pa.Table.from_batches(held)
+            held, size = [], 0
+    if held:
+        yield pa.Table.from_batches(held)

@@ -1,0 +1,37 @@
+"""Where each thing lives in the lake."""
+
+import re
+from datetime import date, datetime
+
+from daybook.sources import Table
+
+REPAIRS = "_repairs/"
+DAMAGED = "_damaged/"
+DECISIONS = "_ledger/decisions/"
+PUBLICATIONS = "_ledger/publications/"
+
+
+def days_prefix(table: Table) -> str:
+    return f"{table.source}/{table.name}/dt="
+
+
+def day_path(table: Table, day: date) -> str:
+    return f"{days_prefix(table)}{day}/data.parquet"
+
+
+def day_in(path: str) -> date | None:
+    match = re.search(r"/dt=(\d{4}-\d\d-\d\d)/data\.parquet$", path)
+    return date.fromisoformat(match[1]) if match else None
+
+
+def repairs_prefix(table: Table) -> str:
+    return f"{REPAIRS}{table.source}/{table.name}/"
+
+
+def repair_path(table: Table, observed_at: datetime, part: int) -> str:
+    """Rows read by key belong to no day."""
+    return f"{repairs_prefix(table)}{stamp(observed_at)}-{part}.parquet"
+
+
+def stamp(instant: datetime) -> str:
+    return f"{instant:%Y%m%dT%H%M%S.%fZ}"

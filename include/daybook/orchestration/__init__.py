@@ -1,0 +1,1 @@
+"""All that knows of Airflow: the timetable, the tasks that call each stage, and the Assets."""

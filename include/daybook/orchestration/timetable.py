@@ -1,0 +1,73 @@
+"""When runs happen, and which of them go first."""
+
+from datetime import date, datetime, time
+from typing import Any, Self
+from zoneinfo import ZoneInfo
+
+import pendulum
+from airflow.task.priority_strategy import PriorityWeightStrategy
+from airflow.timetables.base import DagRunInfo, DataInterval, TimeRestriction, Timetable
+
+from daybook.days import ONE_DAY, day_of, midnight
+from daybook.settings import Settings
+
+
+class BusinessDayTimetable(Timetable):  # type: ignore[misc]
+    """A run for each business day, dated that day and started at `run_at` the next morning.
+
+    An idle timetable schedules nothing, and can still be backfilled.
+    """
+
+    def __init__(self, zone: str, run_at: str, start_date: str, is_idle: bool) -> None:
+        self.values = {"zone": zone, "run_at": run_at, "start_date": start_date, "is_idle": is_idle}
+        self.zone, self.run_at = ZoneInfo(zone), time.fromisoformat(run_at)
+        self.start_date, self.is_idle = date.fromisoformat(start_date), is_idle
+        self.description = "Idle" if is_idle else f"At {self.run_at:%H:%M} {zone}, for the day before"
+
+    @classmethod
+    def of(cls, settings: Settings) -> Self:
+        return cls(settings.timezone.key, str(settings.run_at), str(settings.start_date), not settings.schedules)
+
+    def serialize(self) -> dict[str, Any]:
+        return self.values
+
+    @classmethod
+    def deserialize(cls, data: dict[str, Any]) -> Self:
+        return cls(**data)
+
+    @property
+    def summary(self) -> str:
+        return self.description
+
+    def infer_manual_data_interval(self, *, run_after: datetime) -> DataInterval:
+        return self._interval(day_of(run_after, self.zone))
+
+    def next_dagrun_info(
+        self, *, last_automated_data_interval: DataInterval | None, restriction: TimeRestriction
+    ) -> DagRunInfo | None:
+        after = [restriction.earliest, last_automated_data_interval and last_automated_data_interval.end]
+        candidates = [day_of(instant, self.zone) for instant in after if instant]
+        if not restriction.catchup:
+            if self.is_idle:
+                return None
+            candidates += [self.start_date, day_of(pendulum.now(), self.zone) - ONE_DAY]
+        day = max(candidates, default=self.start_date)
+        if restriction.latest and day > day_of(restriction.latest, self.zone):
+            return None
+        run_after = pendulum.from_timestamp(datetime.combine(day + ONE_DAY, self.run_at, self.zone).timestamp())
+        return DagRunInfo(
+            run_after=run_after, data_interval=self._interval(day), partition_date=None, partition_key=None
+        )
+
+    def _interval(self, day: date) -> DataInterval:
+        return DataInterval(*(pendulum.instance(midnight(each, self.zone)) for each in (day, day + ONE_DAY)))
+
+
+class BackfillsLast(PriorityWeightStrategy):  # type: ignore[misc]
+    """Other runs go ahead of a backfill. Earlier stages go first, so one build serves many waiting runs."""
+
+    ORDER = ("publish", "audit", "transform", "load", "extract")
+
+    def get_weight(self, ti: Any) -> int:
+        stage = self.ORDER.index(ti.task_id) if ti.task_id in self.ORDER else len(self.ORDER)
+        return stage if (ti.run_id or "").startswith("backfill") else stage + 100

@@ -1,0 +1,29 @@
+-- The rows that fail one expectation, less those that people have let through as they are now.
+with failing as (
+
+    select {key}, {day} as _failing_day
+    from {rows}
+    where ({key}) in (select {key} from ({unexpected}) as unexpected)
+
+),
+
+described as (
+
+    select
+        to_jsonb(failing.*) - '_failing_day' as key,
+        failing._failing_day as day,
+        {content} as content
+    from failing
+    left join lateral {latest} as version on true
+
+)
+
+select key::text, day, coalesce(content, key)::text as content, count(*) over () as total
+from described
+where not exists (
+    select from {let_through} as decided
+    cross join jsonb_to_record(decided.item) as named({key_types})
+    where to_jsonb(named.*) = described.key and described.content || decided.item = described.content
+)
+order by described.key
+limit {limit}

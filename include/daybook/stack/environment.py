@@ -1,0 +1,103 @@
+"""The environment that points Airflow, dbt and daybook at one stack."""
+
+import json
+import shlex
+import sys
+from pathlib import Path
+from urllib.parse import urlencode
+
+from daybook import dbt
+from daybook.settings import Settings, state_dir
+from daybook.stack.state import State, write_private
+
+QUIET = {
+    "AIRFLOW__COSMOS__ENABLE_TELEMETRY": "false",
+    "AWS_EC2_METADATA_DISABLED": "true",
+    "DBT_SEND_ANONYMOUS_USAGE_STATS": "false",
+    "DO_NOT_TRACK": "1",
+    "GX_ANALYTICS_ENABLED": "false",
+    "SCARF_NO_ANALYTICS": "true",
+}
+
+
+def environment(state: State, settings: Settings) -> dict[str, str]:
+    s3_key, s3_url = state.secret("s3_key")[:20], f"http://{state.address('s3')}"
+    return {
+        **QUIET,
+        **airflow_config(state, settings),
+        **{f"DAYBOOK_{name.upper()}": value for name, value in state.given().items()},
+        "DAYBOOK_HOME": str(settings.home),
+        "DAYBOOK_STATE_DIR": str(state_dir()),
+        "DAYBOOK_AIRFLOW_USER": "admin",
+        "DAYBOOK_AIRFLOW_PASSWORD": state.secret("admin")[:24],
+        "DAYBOOK_SHOP_URL": state.database_url("shop", "shop"),
+        "DAYBOOK_READER_URL": state.database_url("reader", "warehouse"),
+        "DAYBOOK_ANALYST_URL": state.database_url("analyst", "warehouse"),
+        "AIRFLOW_CONN_SHOP": state.database_url("extractor", "shop"),
+        "AIRFLOW_CONN_WAREHOUSE": state.database_url("pipeline", "warehouse"),
+        "AIRFLOW_CONN_LAKE": f"aws://{s3_key}:{state.secret('s3')}@/?{urlencode({'endpoint_url': s3_url})}",
+        "AWS_ACCESS_KEY_ID": s3_key,
+        "AWS_SECRET_ACCESS_KEY": state.secret("s3"),
+        "AWS_ENDPOINT_URL": s3_url,
+        "AWS_DEFAULT_REGION": "us-east-1",
+        "DBT_PROJECT_DIR": str(settings.dbt_project),
+        "DBT_PROFILES_DIR": str(settings.dbt_project),
+        "DBT_TIMEZONE": settings.timezone.key,
+        # What an analyst has not built, such as a seed, is read from production.
+        "DBT_DEFER": "true",
+        "DBT_STATE": str(dbt.target_dir()),
+        **dbt.login_environment(state.database_url("analyst", "warehouse")),
+    }
+
+
+def airflow_config(state: State, settings: Settings) -> dict[str, str]:
+    docs = {"daybook": {"dir": str(state_dir() / "dbt" / "docs"), "index": "static_index.html", "name": "dbt docs"}}
+    config = {
+        "core": {
+            "dags_folder": settings.home / "dags",
+            "load_examples": False,
+            "dags_are_paused_at_creation": False,
+            "default_timezone": settings.timezone,
+            "executor": "LocalExecutor",
+            "parallelism": 6,
+            "hostname_callable": "socket.gethostname",
+            "auth_manager": "airflow.providers.fab.auth_manager.fab_auth_manager.FabAuthManager",
+            "fernet_key": state.fernet_key,
+        },
+        "database": {"sql_alchemy_conn": state.database_url("airflow", "airflow").replace("://", "+psycopg2://")},
+        "api": {"base_url": f"http://{state.address('airflow')}", "secret_key": state.secret("api")},
+        "api_auth": {"jwt_secret": state.secret("jwt")},
+        "scheduler": {
+            "scheduler_idle_sleep_time": 0.2,
+            # Tasks are forked from a process that has already imported dbt, Arrow and Great Expectations.
+            "mp_start_method": "forkserver",
+            "mp_forkserver_preload": "daybook.orchestration.preload",
+            # After a crash, take the dead scheduler's and workers' tasks back within a minute.
+            "orphaned_tasks_check_interval": 20,
+            "task_instance_heartbeat_timeout": 60,
+        },
+        "dag_processor": {"parsing_processes": 1, "min_file_process_interval": 120, "refresh_interval": 10},
+        "cosmos": {"dbt_docs_projects": json.dumps(docs), "cache_dir": state_dir() / "dbt"},
+    }
+    return {"AIRFLOW_HOME": str(state_dir() / "airflow")} | {
+        f"AIRFLOW__{section}__{key}".upper(): str(value)
+        for section, values in config.items()
+        for key, value in values.items()
+    }
+
+
+def write_shell_files(variables: dict[str, str], *tools: Path) -> None:
+    """Write env.sh, and the `airflow` command that still knows `dags backfill`."""
+    wrapper = state_dir() / "bin" / "airflow"
+    python = Path(sys.executable)
+    write_private(
+        wrapper,
+        "#!/bin/sh\n"
+        f'[ "$1 $2" = "dags backfill" ] && shift 2 && exec {shlex.quote(str(python))} -m daybook.cli.backfill "$@"\n'
+        f'exec {shlex.quote(str(python.with_name("airflow")))} "$@"\n',
+    )
+    wrapper.chmod(0o755)
+    path = shlex.quote(":".join(map(str, (wrapper.parent, python.parent))))
+    exports = [f"export {name}={shlex.quote(value)}\n" for name, value in variables.items()]
+    extra = "".join(f":{shlex.quote(str(folder))}" for folder in tools)
+    write_private(state_dir() / "env.sh", "".join(exports) + f'export PATH={path}:"$PATH"{extra}\n')

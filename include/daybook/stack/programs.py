@@ -1,0 +1,76 @@
+"""Postgres and SeaweedFS: installed from conda-forge, and laid out on disk."""
+
+import asyncio
+import json
+import os
+import pwd
+import shutil
+import subprocess
+from pathlib import Path
+
+from daybook.errors import DaybookError
+from daybook.settings import state_dir
+from daybook.stack.state import State, write_private
+
+PACKAGES = ["postgresql=18", "seaweedfs=4.18"]
+# Postgres refuses to run as root.
+POSTGRES_USER = "nobody" if os.geteuid() == 0 else None
+
+
+def services_dir(state: State) -> Path:
+    """The folder of the programs and Postgres's data. Under root, one that POSTGRES_USER can reach."""
+    folder = state_dir() / "services"
+    if not folder.exists():
+        state_dir().mkdir(parents=True, exist_ok=True)
+        if POSTGRES_USER and not all(parent.stat().st_mode & 0o001 for parent in folder.parents):
+            outside = Path("/var/lib/daybook") / state.secret("id")[:16]
+            outside.mkdir(parents=True, exist_ok=True)
+            folder.symlink_to(outside)
+        else:
+            folder.mkdir()
+    return folder.resolve()
+
+
+def install(folder: Path) -> Path:
+    """Install the programs once, and return the folder that holds them."""
+    prefix = folder / "programs"
+    stamp = prefix / ".installed"
+    if not stamp.exists() or stamp.read_text() != str(PACKAGES):
+        asyncio.run(_install(prefix))
+        stamp.write_text(str(PACKAGES))
+    return prefix / "bin"
+
+
+async def _install(prefix: Path) -> None:
+    import rattler
+
+    records = await rattler.solve(["conda-forge"], PACKAGES, virtual_packages=rattler.VirtualPackage.detect())
+    await rattler.install(records, target_prefix=prefix, show_progress=False)
+
+
+def create_cluster(programs: Path, data: Path, password: str) -> None:
+    if data.exists():
+        return
+    draft = data.with_name(f"{data.name}.new")
+    shutil.rmtree(draft, ignore_errors=True)
+    draft.mkdir(mode=0o700)
+    password_file = data.with_name("password")
+    write_private(password_file, password)
+    if POSTGRES_USER:
+        for path in (draft, password_file):
+            os.chown(path, pwd.getpwnam(POSTGRES_USER).pw_uid, -1)
+    options = ["--username=postgres", f"--pwfile={password_file}", "--auth=scram-sha-256", "--locale=C", "-EUTF8"]
+    result = subprocess.run(
+        [programs / "initdb", *options, draft], user=POSTGRES_USER, cwd="/", capture_output=True, text=True
+    )
+    password_file.unlink()
+    if result.returncode:
+        raise DaybookError(f"postgres could not create its data folder:\n{result.stderr}")
+    draft.rename(data)
+
+
+def write_s3_identity(path: Path, variables: dict[str, str]) -> None:
+    """With an identity configured, SeaweedFS refuses anonymous requests."""
+    credentials = {"accessKey": variables["AWS_ACCESS_KEY_ID"], "secretKey": variables["AWS_SECRET_ACCESS_KEY"]}
+    identity = {"name": "daybook", "credentials": [credentials], "actions": ["Admin", "Read", "Write", "List"]}
+    write_private(path, json.dumps({"identities": [identity]}))

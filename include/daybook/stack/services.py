@@ -1,0 +1,100 @@
+"""Each local service: its command, and how to tell that it is healthy."""
+
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import httpx
+import psycopg
+
+from daybook.settings import state_dir
+from daybook.stack.programs import POSTGRES_USER
+from daybook.stack.state import GRPC_PORTS, LOOPBACK, State
+
+
+@dataclass(frozen=True)
+class Service:
+    name: str
+    command: list[str]
+    is_healthy: Callable[[], bool] = lambda: True
+    environment: dict[str, str] = field(default_factory=dict)
+    user: str | None = None
+    stop_signal: str = "TERM"
+
+
+def postgres(state: State, programs: Path, data: Path) -> Service:
+    options = {
+        "listen_addresses": LOOPBACK,
+        "port": state.ports["postgres"],
+        "unix_socket_directories": "",
+        "max_connections": 200,
+        "shared_buffers": "512MB",
+        "max_wal_size": "4GB",
+        "timezone": "UTC",
+        "log_error_verbosity": "terse",
+        "log_min_error_statement": "panic",
+    }
+
+    def is_healthy() -> bool:
+        try:
+            psycopg.connect(state.database_url("postgres", "postgres"), connect_timeout=2).close()
+        except psycopg.OperationalError:
+            return False
+        return True
+
+    command = [str(programs / "postgres"), f"-D{data}", *(f"--{name}={value}" for name, value in options.items())]
+    return Service("postgres", command, is_healthy, user=POSTGRES_USER, stop_signal="INT")
+
+
+def s3(state: State, programs: Path, data: Path) -> Service:
+    options = {
+        "dir": data,
+        "ip": LOOPBACK,
+        "ip.bind": LOOPBACK,
+        "s3": "true",
+        "s3.ip.bind": LOOPBACK,
+        "s3.config": state_dir() / "s3.json",
+        "s3.port.iceberg": 0,
+        "master.dir": data / "master",
+        "master.telemetry": "false",
+        "master.volumeSizeLimitMB": 1024,
+        "master.raftHashicorp": "true",
+        "volume.max": 1000,
+        "volume.preStopSeconds": 0,
+        **{f"{part}.port": state.ports[part] for part in ("s3", "master", "volume", "filer")},
+        **{name.replace(".", ".port."): state.ports[name] for name in GRPC_PORTS},
+    }
+    command = [str(programs / "weed"), "server", *(f"-{name}={value}" for name, value in options.items())]
+    # Signing keys close the filer's and the volume server's own HTTP ports, which would bypass S3's login.
+    keys = ("SIGNING_KEY", "SIGNING_READ_KEY", "FILER_SIGNING_KEY", "FILER_SIGNING_READ_KEY")
+    signing = {f"WEED_JWT_{key}": state.secret("seaweed") for key in keys}
+    return Service("s3", command, lambda: _get(f"http://{state.address('s3')}/healthz") is not None, signing)
+
+
+def airflow(state: State, environment: dict[str, str]) -> list[Service]:
+    def service(name: str, component: str, *options: str) -> Service:
+        def is_healthy() -> bool:
+            response = _get(f"http://{state.address('airflow')}/api/v2/monitor/health")
+            return response is not None and response.json()[component]["status"] == "healthy"
+
+        return Service(name, [str(Path(sys.executable).with_name("airflow")), name, *options], is_healthy, environment)
+
+    return [
+        service("api-server", "metadatabase", f"--host={LOOPBACK}", f"--port={state.ports['airflow']}"),
+        # The log servers would listen on every address, and logs on this disk need none.
+        service("scheduler", "scheduler", "--skip-serve-logs"),
+        service("dag-processor", "dag_processor"),
+        service("triggerer", "triggerer", "--skip-serve-logs"),
+    ]
+
+
+def shop(environment: dict[str, str]) -> Service:
+    return Service("shop", [sys.executable, "-m", "daybook.demo.trader"], environment=environment)
+
+
+def _get(url: str) -> httpx.Response | None:
+    try:
+        return httpx.get(url, timeout=5, trust_env=False).raise_for_status()
+    except httpx.HTTPError:
+        return None

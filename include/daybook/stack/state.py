@@ -1,0 +1,96 @@
+"""What one installation remembers between starts: its secrets, its ports and the settings it was given."""
+
+import json
+import random
+import socket
+from base64 import urlsafe_b64encode
+from dataclasses import asdict, dataclass, field
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from secrets import token_hex
+from typing import Self
+
+from daybook.days import day_of
+from daybook.settings import Settings, configured, load_settings, overrides, state_dir
+
+HISTORY_DAYS = 90
+LOOPBACK = "127.0.0.1"
+ROLES = ("airflow", "shop", "extractor", "pipeline", "analyst", "reader")
+SECRETS = (*ROLES, "postgres", "admin", "api", "jwt", "fernet", "s3", "s3_key", "seaweed", "supervisor", "id")
+PORTS = ("postgres", "airflow", "supervisor", "s3", "master", "volume", "filer")
+GRPC_PORTS = ("s3.grpc", "master.grpc", "volume.grpc", "filer.grpc")
+
+
+@dataclass
+class State:
+    secrets: dict[str, str] = field(default_factory=dict)
+    ports: dict[str, int] = field(default_factory=dict)
+    hosts: dict[str, str] = field(default_factory=dict)
+    overrides: dict[str, str] = field(default_factory=dict)
+    first_day: str = ""
+    demo: bool = True
+    prepared: str = ""
+
+    @classmethod
+    def load(cls) -> Self:
+        path = state_dir() / "state.json"
+        state = cls(**json.loads(path.read_text())) if path.exists() else cls()
+        # Hex, so that a secret needs no quoting in a URL or a shell.
+        state.secrets = {name: token_hex(32) for name in SECRETS} | state.secrets
+        return state
+
+    def save(self) -> None:
+        write_private(state_dir() / "state.json", json.dumps(asdict(self), indent=2))
+
+    def secret(self, name: str) -> str:
+        return self.secrets[name]
+
+    @property
+    def fernet_key(self) -> str:
+        return urlsafe_b64encode(bytes.fromhex(self.secret("fernet"))).decode()
+
+    def address(self, service: str) -> str:
+        return f"{self.hosts.get(service, LOOPBACK)}:{self.ports[service]}"
+
+    def database_url(self, role: str, database: str) -> str:
+        return f"postgresql://{role}:{self.secret(role)}@{self.address('postgres')}/{database}"
+
+    def remember(self, demo: bool | None) -> Settings:
+        """Keep this call's overrides: a plain `make up` tomorrow must not move the time zone back. Empty forgets."""
+        self.demo = self.demo if demo is None else demo
+        self.overrides = {name: value for name, value in (self.overrides | overrides()).items() if value}
+        if not self.first_day:
+            zone = load_settings({"start_date": "2000-01-01"} | self.overrides).timezone
+            self.first_day = str(day_of(datetime.now(UTC), zone) - timedelta(days=HISTORY_DAYS))
+        return load_settings(self.given())
+
+    def given(self) -> dict[str, str]:
+        """The settings that the stack passes on, beyond daybook.yml."""
+        fallback = {} if "start_date" in configured() else {"start_date": self.first_day}
+        idle = {} if self.demo or "schedules" in configured() else {"schedules": "false"}
+        return fallback | idle | self.overrides
+
+    def pick_ports(self) -> None:
+        """Keep each port that is still free. New ones lie below the range that outgoing connections use."""
+        for name in (*PORTS, *GRPC_PORTS):
+            port = self.ports.pop(name, None)
+            while port is None or port in self.ports.values() or not is_free(port):
+                port = random.randrange(20_000, 32_000)
+            self.ports[name] = port
+
+
+def is_free(port: int) -> bool:
+    try:
+        socket.create_server((LOOPBACK, port)).close()
+    except OSError:
+        return False
+    return True
+
+
+def write_private(path: Path, text: str) -> None:
+    """Write a file that only its owner can read, whole or not at all."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f"{path.name}.new")
+    draft.touch(mode=0o600)
+    draft.write_text(text)
+    draft.replace(path)

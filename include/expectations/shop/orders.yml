@@ -1,0 +1,63 @@
+model: fct_orders
+day: order_date
+
+checks:
+  # A status that seeds/order_statuses.csv does not map arrives here in the shop's own word.
+  - name: status_is_mapped
+    severity: block
+    type: expect_column_values_to_be_in_set
+    kwargs: {column: status, value_set: [placed, paid, shipped, delivered, cancelled, returned]}
+
+  - name: status_is_present
+    severity: block
+    type: expect_column_values_to_not_be_null
+    kwargs: {column: status}
+
+  - name: currency_is_present
+    severity: block
+    type: expect_column_values_to_not_be_null
+    kwargs: {column: currency}
+
+  - name: amount_is_present
+    severity: block
+    type: expect_column_values_to_not_be_null
+    kwargs: {column: amount}
+
+  - name: day_is_present
+    severity: block
+    type: expect_column_values_to_not_be_null
+    kwargs: {column: order_date}
+
+  # Postgres sorts NaN above every number, so only an upper bound catches it.
+  - name: amount_is_a_number
+    severity: block
+    type: expect_column_values_to_be_between
+    kwargs: {column: amount, max_value: 1.0e+30}
+
+  # A returned order may be a credit note.
+  - name: amount_not_negative
+    severity: block
+    type: expect_column_values_to_be_between
+    kwargs:
+      column: amount
+      min_value: 0
+      row_condition: {type: comparison, column: {name: status}, operator: "!=", parameter: returned}
+
+  # Real shops have each of the following on most days.
+  - name: has_lines
+    severity: warn
+    type: expect_column_values_to_be_between
+    kwargs: {column: items, min_value: 1}
+
+  - name: amount_matches_lines
+    severity: warn
+    type: expect_column_pair_values_to_be_equal
+    kwargs: {column_A: amount, column_B: items_amount}
+
+  - name: amount_matches_payments
+    severity: warn
+    type: expect_column_pair_values_to_be_equal
+    kwargs:
+      column_A: amount
+      column_B: paid_amount
+      row_condition: {type: comparison, column: {name: status}, operator: IN, parameter: [paid, shipped, delivered]}
