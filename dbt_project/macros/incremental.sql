@@ -6,7 +6,7 @@
         {{ return(true) }}
     {% endif %}
 
-    {% set reads = "(?:touched|changes|versions|current_rows)\(\s*(?:ref|source)\([^)]*?(\w+)['\"]\s*\)" %}
+    {% set reads = "(?:touched|changes|versions|current_rows)\\(\\s*(?:ref|source)\\([^)]*?(\\w+)['\"]\\s*\\)" %}
     {% set followed = modules.re.findall(reads, model.raw_code) %}
     {% set patchable = ["(" ~ dbt.string_literal(model.alias) ~ ", '" ~ fingerprint() ~ "', '{published,changed,rebuilt}')"] %}
     {% for parent in model.depends_on.nodes %}

@@ -19,7 +19,7 @@ class Unreachable(DaybookError):
 class Airflow:
     def __init__(self) -> None:
         try:
-            self.url = os.environ["AIRFLOW__API__BASE_URL"].rstrip("/")
+            self.url = os.environ["DAYBOOK_AIRFLOW_URL"].rstrip("/")
             self._login = {
                 "username": os.environ["DAYBOOK_AIRFLOW_USER"],
                 "password": os.environ["DAYBOOK_AIRFLOW_PASSWORD"],

@@ -41,6 +41,7 @@ def production_environment(site: Site) -> dict[str, str]:
     return login_environment(site.url_of("warehouse")) | {
         "DBT_TIMEZONE": site.settings.timezone.key,
         "DBT_DEFER": "false",
+        "DBT_STATE": "",
         "DBT_PROJECT_DIR": str(site.settings.dbt_project),
         "DBT_PROFILES_DIR": str(site.settings.dbt_project),
         "DBT_LOG_LEVEL_FILE": "none",

@@ -39,6 +39,7 @@ class Settings(Config):
     catch_up_days: int = Field(14, ge=0)
     replica_wait_seconds: float = Field(1800, ge=0)
     backfill_parallelism: int = Field(10, ge=1)
+    airflow: dict[Annotated[str, Field(pattern=r"^\w+\.\w+$")], str] = {}
     retry_seconds: float = Field(10, gt=0)
 
     @property

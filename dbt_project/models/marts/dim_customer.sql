@@ -30,7 +30,8 @@ starts as (
             else greatest(later.observed_at, starts.valid_from + interval '1 microsecond')
         end as valid_from
     from starts
-    inner join customer_changes as later on starts.customer_id = later.customer_id and starts.version + 1 = later.version
+    inner join customer_changes as later
+        on starts.customer_id = later.customer_id and starts.version + 1 = later.version
 
 ),
 

@@ -28,4 +28,4 @@ unit_tests:
           2026-03-01,north,EUR,cancelled,99
     expect:
       rows:
-        - {business_date: 2026-03-01, region: unknown, currency: EUR, orders: 2, revenue: 6}
+        - {business_date: 2026-03-01, region: unknown, currency: EUR, orders: 2, revenue: "6.0000"}

@@ -50,6 +50,6 @@ unit_tests:
           - {customer_id: 7, segment: vip, valid_from: "2026-03-05 00:00Z"}
     expect:
       rows:
-        - {order_id: 1, segment: new, items: 2, items_amount: 13, paid_amount: 10}
+        - {order_id: 1, segment: new, items: 2, items_amount: "13.0000", paid_amount: "10.0000"}
         - {order_id: 2, segment: vip, items: 0, items_amount: 0, paid_amount: 0}
         - {order_id: 3, segment: null, items: 0, items_amount: 0, paid_amount: 0}

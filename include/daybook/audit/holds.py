@@ -23,7 +23,8 @@ def update(db: Connection, findings: list[Finding]) -> None:
         where = (each.check, each.table.source, each.table.name)
         if items := [item for item in each.items if (*where, item) not in covered]:
             db.execute(
-                "insert into daybook.holds (check_name, source, table_name, message, items) values (%s, %s, %s, %s, %s)",
+                "insert into daybook.holds (check_name, source, table_name, message, items)"
+                " values (%s, %s, %s, %s, %s)",
                 [*where, each.message, items],
             )
 

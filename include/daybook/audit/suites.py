@@ -4,6 +4,7 @@ from datetime import date
 from typing import Any
 
 import yaml
+from pydantic import field_validator
 
 from daybook.audit.finding import Severity
 from daybook.errors import Refused
@@ -12,14 +13,23 @@ from daybook.sources import Table
 
 
 class Check(Config):
-    """One expectation. `since` and `until` bound the days that it holds for, both included."""
+    """One expectation. It holds for the rows that meet `where` (SQL), on days from `since` to `until`, both included."""
 
     name: str
     severity: Severity
     type: str
     kwargs: dict[str, Any] = {}
+    where: str = "true"
     since: date | None = None
     until: date | None = None
+
+    @field_validator("kwargs")
+    @classmethod
+    def _has_no_row_condition(cls, kwargs: dict[str, Any]) -> dict[str, Any]:
+        # Great Expectations leaves a row_condition out of the query that lists the failing rows.
+        if "row_condition" in kwargs:
+            raise ValueError("write row_condition as the check's `where`")
+        return kwargs
 
 
 class Suite(Config):

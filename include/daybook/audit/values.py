@@ -33,36 +33,38 @@ class Validator:
             progress_bars={"globally": False},
         )
         self.context = gx.get_context(project_config=config, mode="ephemeral")
+        login = conninfo_to_dict(conninfo(url))
         # The address must look like one, but connect_args decide where it leads, and keep the password out of it.
         self.warehouse = self.context.data_sources.add_postgres(
             "warehouse",
             connection_string="postgresql+psycopg2://pipeline@localhost/warehouse",
-            kwargs={"connect_args": conninfo_to_dict(conninfo(url))},
+            kwargs={"connect_args": login | {"options": f"{login['options']} -c search_path=daybook"}},
         )
+        candidate.db.execute("set search_path = daybook")
 
     def close(self) -> None:
         self.warehouse.get_engine().dispose()
         self.warehouse.get_execution_engine().close()
 
     def findings(self, table: Table, suite: Suite) -> Iterator[Finding]:
-        by_period = defaultdict(list)
+        by_scope = defaultdict(list)
         for check in suite.checks:
-            by_period[check.since, check.until].append(check)
+            by_scope[check.where, check.since, check.until].append(check)
         db, view = self.candidate.db, Identifier("daybook", VIEW)
-        for period, checks in by_period.items():
-            rows = self._unpublished_rows(table, suite, *period)
+        for scope, checks in by_scope.items():
+            rows = self._unpublished_rows(table, suite, *scope)
             db.execute(sql("drop view if exists {view}; create view {view} as {rows}", view=view, rows=rows))
             # On no rows, aggregate expectations fail. A day without orders is not a fault.
             if scalar(db, sql("select exists (select from {view})", view=view)):
                 yield from self._validate(table, suite, checks)
             db.execute(sql("drop view {view}", view=view))
 
-    def _unpublished_rows(self, table: Table, suite: Suite, since: date | None, until: date | None) -> Composable:
+    def _unpublished_rows(self, table: Table, suite: Suite, where: str, since: date | None, until: date | None) -> Composable:
         model = self.candidate.models.get(suite.model)
         if not model or ((since or until) and not suite.day):
             problem = "a check with dates needs `day`" if model else f"there is no model {suite.model}"
             raise Refused(f"Fix include/expectations/{table.source}/{table.name}.yml: {problem}.")
-        rows = sql("select * from {model} where true", model=Identifier(model.schema, model.table))
+        rows = sql("select * from {model} where ({where})", model=Identifier(model.schema, model.table), where=SQL(where))
         if scalar(self.candidate.db, "select state from daybook.models where name = %s", [suite.model]) != "rebuilt":
             changes = Identifier("changes", suite.model)
             rows += sql(" and ({key}) in (select {key} from {changes})", key=names(model.key), changes=changes)
@@ -74,7 +76,7 @@ class Validator:
 
     def _validate(self, table: Table, suite: Suite, checks: list[Check]) -> Iterator[Finding]:
         name = f"{table.source}.{table.name}.{len(self.warehouse.assets)}"
-        asset = self.warehouse.add_table_asset(name, table_name=VIEW, schema_name="daybook")
+        asset = self.warehouse.add_table_asset(name, table_name=VIEW)
         batch = asset.add_batch_definition_whole_table("unpublished").get_batch()
         for position, result in self._run(batch, name, dict(enumerate(checks)), table).items():
             if not result.success and (finding := self._finding(table, suite, checks[position], result.result)):

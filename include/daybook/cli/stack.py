@@ -33,7 +33,7 @@ def up(demo: Annotated[bool | None, typer.Option(help="Fill the demo shop and ru
                 style="dim",
             )
         local.start(state, settings, step)
-        first_run(Site(settings), state.demo)
+        raise typer.Exit(first_run(Site(settings), state.demo))
 
 
 def down() -> None:
@@ -44,7 +44,7 @@ def down() -> None:
         local.stop()
 
 
-def first_run(site: Site, demo: bool) -> None:
+def first_run(site: Site, demo: bool) -> int:
     """Publish the days that the demo shop has traded and the warehouse lacks, and say where everything is."""
     from daybook.airflow_api import Airflow
     from daybook.cli import follow
@@ -61,7 +61,7 @@ def first_run(site: Site, demo: bool) -> None:
         if missing := [day for day in history if day not in landed]:
             conf = {"business_date": str(missing[0]), "end_date": str(missing[-1])}
             if exit_code := follow.run_dag(site.sources["shop"].daily_dag, conf):
-                raise typer.Exit(exit_code)
+                return exit_code
             with step("Write the report"):
                 _wait_for_report(site)
                 report += f"  (the latest is at {fetch_report(site).as_uri()})"
@@ -73,6 +73,7 @@ def first_run(site: Site, demo: bool) -> None:
         f"  Shell     source {os.path.relpath(state_dir() / 'env.sh')}\n"
         f"  Report    {report}"
     )
+    return 0
 
 
 def _wait_for_report(site: Site) -> None:

@@ -1,4 +1,4 @@
-"""The ledger: the warehouse's own record of what was loaded, built, judged and published, and the lock that guards it."""
+"""The ledger: the warehouse's record of what was loaded, built, judged and published, and the lock that guards it."""
 
 from collections import defaultdict
 from collections.abc import Iterator

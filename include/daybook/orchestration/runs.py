@@ -63,9 +63,8 @@ class Run:
 
     @property
     def days(self) -> Days:
-        run = self.context["dag_run"]
-        started = run.start_date or self.context["ti"].start_date
-        return days_of_run(self.site.settings, self.context["params"], run.logical_date, started)
+        logical_date = self.context["dag_run"].logical_date
+        return days_of_run(self.site.settings, self.context["params"], logical_date, self.context["ti"].start_date)
 
     def flag(self, name: str) -> bool:
         return bool(self.context["params"].get(name))

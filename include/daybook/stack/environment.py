@@ -28,6 +28,7 @@ def environment(state: State, settings: Settings) -> dict[str, str]:
         **{f"DAYBOOK_{name.upper()}": value for name, value in state.given().items()},
         "DAYBOOK_HOME": str(settings.home),
         "DAYBOOK_STATE_DIR": str(state_dir()),
+        "DAYBOOK_AIRFLOW_URL": f"http://{state.address('airflow')}",
         "DAYBOOK_AIRFLOW_USER": "admin",
         "DAYBOOK_AIRFLOW_PASSWORD": state.secret("admin")[:24],
         "DAYBOOK_SHOP_URL": state.database_url("shop", "shop"),
@@ -52,7 +53,7 @@ def environment(state: State, settings: Settings) -> dict[str, str]:
 
 def airflow_config(state: State, settings: Settings) -> dict[str, str]:
     docs = {"daybook": {"dir": str(state_dir() / "dbt" / "docs"), "index": "static_index.html", "name": "dbt docs"}}
-    config = {
+    config: dict[str, dict[str, object]] = {
         "core": {
             "dags_folder": settings.home / "dags",
             "load_examples": False,
@@ -62,10 +63,11 @@ def airflow_config(state: State, settings: Settings) -> dict[str, str]:
             "parallelism": 6,
             "hostname_callable": "socket.gethostname",
             "auth_manager": "airflow.providers.fab.auth_manager.fab_auth_manager.FabAuthManager",
+            "execution_api_server_url": f"http://{state.address('airflow')}/execution/",
             "fernet_key": state.fernet_key,
         },
         "database": {"sql_alchemy_conn": state.database_url("airflow", "airflow").replace("://", "+psycopg2://")},
-        "api": {"base_url": f"http://{state.address('airflow')}", "secret_key": state.secret("api")},
+        "api": {"secret_key": state.secret("api")},
         "api_auth": {"jwt_secret": state.secret("jwt")},
         "scheduler": {
             "scheduler_idle_sleep_time": 0.2,
@@ -79,6 +81,9 @@ def airflow_config(state: State, settings: Settings) -> dict[str, str]:
         "dag_processor": {"parsing_processes": 1, "min_file_process_interval": 120, "refresh_interval": 10},
         "cosmos": {"dbt_docs_projects": json.dumps(docs), "cache_dir": state_dir() / "dbt"},
     }
+    for name, value in settings.airflow.items():
+        section, key = name.split(".")
+        config.setdefault(section, {})[key] = value
     return {"AIRFLOW_HOME": str(state_dir() / "airflow")} | {
         f"AIRFLOW__{section}__{key}".upper(): str(value)
         for section, values in config.items()

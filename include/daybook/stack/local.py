@@ -43,8 +43,6 @@ def start_storage(state: State, settings: Settings, step: Step) -> dict[str, str
         storage = [services.postgres(state, binaries, folder / "postgres"), services.s3(state, binaries, folder / "s3")]
         state.save()
         write_shell_files(variables, binaries)
-        for name in [name for name, value in os.environ.items() if name.startswith("DAYBOOK_") and not value]:
-            del os.environ[name]
         if not is_running:
             programs.create_cluster(binaries, folder / "postgres", state.secret("postgres"))
             programs.write_s3_identity(state_dir() / "s3.json", variables)
@@ -52,8 +50,15 @@ def start_storage(state: State, settings: Settings, step: Step) -> dict[str, str
             supervisor.start()
         supervisor.run(storage)
         supervisor.wait(storage)
-    os.environ.update(variables)
+    adopt(variables)
     return variables
+
+
+def adopt(variables: dict[str, str]) -> None:
+    """Point this process, and those that it starts, at the stack."""
+    for name in [name for name, value in os.environ.items() if name.startswith("DAYBOOK_") and not value]:
+        del os.environ[name]
+    os.environ.update(variables)
 
 
 def prepare(state: State, settings: Settings, step: Step) -> None:

@@ -68,7 +68,7 @@ class Supervisor:
         inherited = {name: value for name, value in os.environ.items() if not name.startswith("DAYBOOK_")}
         # SPT_NOENV keeps Airflow's process titles from overwriting the marker.
         environment = inherited | {MARKER: self.marker, "SPT_NOENV": "1"}
-        command = [Path(sys.executable).with_name("supervisord"), f"--configuration={config}"]
+        command = [str(Path(sys.executable).with_name("supervisord")), f"--configuration={config}"]
         subprocess.run(command, env=environment, check=True, stdin=subprocess.DEVNULL)
 
     def run(self, services: Sequence[Service]) -> None:

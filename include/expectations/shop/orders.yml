@@ -38,10 +38,8 @@ checks:
   - name: amount_not_negative
     severity: block
     type: expect_column_values_to_be_between
-    kwargs:
-      column: amount
-      min_value: 0
-      row_condition: {type: comparison, column: {name: status}, operator: "!=", parameter: returned}
+    kwargs: {column: amount, min_value: 0}
+    where: status <> 'returned'
 
   # Real shops have each of the following on most days.
   - name: has_lines
@@ -57,7 +55,5 @@ checks:
   - name: amount_matches_payments
     severity: warn
     type: expect_column_pair_values_to_be_equal
-    kwargs:
-      column_A: amount
-      column_B: paid_amount
-      row_condition: {type: comparison, column: {name: status}, operator: IN, parameter: [paid, shipped, delivered]}
+    kwargs: {column_A: amount, column_B: paid_amount}
+    where: status in ('paid', 'shipped', 'delivered')

@@ -31,7 +31,7 @@ models:
         data_tests: [not_null]
 
 unit_tests:
-  - name: statuses_are_mapped_in_any_letter_case_and_unknown_ones_are_kept
+  - name: statuses_map_in_any_case_and_unknown_ones_stay
     model: stg_shop__orders
     overrides: {macros: {is_incremental: false}}
     given:

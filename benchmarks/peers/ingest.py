@@ -1,0 +1,119 @@
+"""One way to copy `orders` into an indexed table, timed after its imports. Prints seconds and peak megabytes."""
+
+import io
+import os
+import resource
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+
+SOURCE, TARGET = os.environ["AIRFLOW_CONN_SHOP"], os.environ["AIRFLOW_CONN_WAREHOUSE"]
+BUCKET, PREFIX = os.environ["DAYBOOK_LAKE_URL"].removeprefix("s3://").split("/")
+Job = Callable[[], None]
+
+
+def execute(statement: str) -> None:
+    import psycopg
+
+    with psycopg.connect(TARGET) as db:
+        db.execute(statement)
+
+
+def daybook() -> Job:
+    from datetime import date
+
+    from daybook.days import Days
+    from daybook.extract.daily import extract
+    from daybook.load import load
+    from daybook.site import Site
+
+    def job() -> None:
+        site = Site()
+        extract(site, site.sources["shop"], Days(date(2026, 3, 1), date(2026, 3, 30)))
+        load(site)
+
+    return job
+
+
+def dlt(through_s3: bool = True) -> Job:
+    """connectorx into Arrow, Parquet files, and ADBC's binary COPY. Its Postgres destination cannot read from S3,
+    so the files that it has already written are uploaded as they are, which is the least that the S3 step can cost."""
+    import boto3
+    import connectorx  # noqa: F401
+    import dlt
+    from dlt.sources.sql_database import sql_table
+
+    def job() -> None:
+        with tempfile.TemporaryDirectory() as folder:
+            destination = dlt.destinations.postgres(TARGET)
+            pipeline = dlt.pipeline("orders", folder, destination=destination, dataset_name="peer")
+            orders = sql_table(
+                SOURCE.replace("://", "+psycopg2://"),
+                "orders",
+                backend="connectorx",
+                reflection_level="full_with_precision",
+                backend_kwargs={"conn": SOURCE},
+                write_disposition="append",
+            )
+            pipeline.extract(orders, loader_file_format="parquet")
+            pipeline.normalize()
+            if through_s3:
+                client = boto3.client("s3")
+                for package in pipeline.list_normalized_load_packages():
+                    for each in pipeline.get_load_package_info(package).jobs["new_jobs"]:
+                        key = f"{PREFIX}/{os.path.basename(each.file_path)}"  # noqa: PTH119
+                        client.upload_file(each.file_path, BUCKET, key)
+                        client.download_file(BUCKET, key, each.file_path)
+            pipeline.load()
+        execute("create index on peer.orders (order_id)")
+
+    return job
+
+
+def pandas() -> Job:
+    import boto3
+    import pandas as pd
+    from sqlalchemy import create_engine
+
+    def job() -> None:
+        client, file = boto3.client("s3"), io.BytesIO()
+        source, target = (create_engine(url.replace("://", "+psycopg2://")) for url in (SOURCE, TARGET))
+        pd.read_sql("select * from orders", source).to_parquet(file)
+        client.put_object(Bucket=BUCKET, Key=f"{PREFIX}/orders.parquet", Body=file.getvalue())
+        landed = client.get_object(Bucket=BUCKET, Key=f"{PREFIX}/orders.parquet")["Body"].read()
+        execute("create schema peer")
+        pd.read_parquet(io.BytesIO(landed)).to_sql("orders", target, schema="peer", index=False, chunksize=50_000)
+        execute("create index on peer.orders (order_id)")
+
+    return job
+
+
+def copy_pipe() -> Job:
+    """The floor: no S3, no Parquet, no counts and no history."""
+    import subprocess
+
+    def job() -> None:
+        execute(
+            "create schema peer; create table peer.orders (order_id bigint, customer_id bigint, status text, region text,"
+            " currency text, amount numeric(18,4), created_at timestamptz, updated_at timestamptz)"
+        )
+        psql = [os.environ["PSQL"], "-qX", "-c"]
+        with subprocess.Popen([*psql, "copy orders to stdout binary", SOURCE], stdout=subprocess.PIPE) as reader:
+            subprocess.run([*psql, "copy peer.orders from stdin binary", TARGET], stdin=reader.stdout, check=True)
+        execute("create index on peer.orders (order_id)")
+
+    return job
+
+
+if __name__ == "__main__":
+    ways = {"daybook": daybook, "dlt": dlt, "dlt_without_s3": lambda: dlt(False), "pandas": pandas, "copy_pipe": copy_pipe}
+    run = ways[sys.argv[1]]()
+    with open("/proc/self/statm") as statm:  # noqa: PTH123
+        imports = int(statm.read().split()[1]) * resource.getpagesize() / 2**20
+    started = time.perf_counter()
+    run()
+    seconds = time.perf_counter() - started
+    with open("/proc/self/status") as status:  # noqa: PTH123
+        peak = next(int(line.split()[1]) for line in status if line.startswith("VmHWM")) / 1024
+    print(seconds, peak - imports)

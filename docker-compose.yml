@@ -1,0 +1,136 @@
+# The same services as `make up`, from the same settings and the same bootstrap code. `init` generates every secret.
+
+x-daybook: &daybook
+  build: .
+  image: daybook:0.1.0
+  pull_policy: never
+  init: true
+  volumes:
+    - state:/state
+    - keys:/keys
+    - ./daybook.yml:/project/daybook.yml:ro
+    - ./dags:/project/dags:ro
+    - ./dbt_project:/project/dbt_project:ro
+    - ./include:/project/include:ro
+  environment:
+    DAYBOOK_HOME: /project
+    DAYBOOK_STATE_DIR: /state
+    STACK_ADDRESSES: postgres=postgres:5432 s3=s3:8333 airflow=api-server:8080 broker=broker:6379
+    STACK_KEYS: /keys
+    DEMO: ${DEMO:-}
+    DAYBOOK_START_DATE:
+    DAYBOOK_TIMEZONE:
+    DAYBOOK_RUN_AT:
+
+x-service: &service
+  <<: *daybook
+  restart: unless-stopped
+  depends_on:
+    bootstrap: {condition: service_completed_successfully}
+
+x-patience: &patience
+  interval: 10s
+  timeout: 10s
+  retries: 12
+  start_period: 30s
+
+services:
+  init:
+    <<: *daybook
+    command: [init]
+
+  postgres:
+    image: postgres:18.1
+    restart: unless-stopped
+    command: [postgres, -c, max_connections=200, -c, shared_buffers=512MB, -c, max_wal_size=4GB]
+    shm_size: 1gb
+    environment:
+      POSTGRES_PASSWORD_FILE: /keys/postgres
+    volumes:
+      - postgres:/var/lib/postgresql
+      - keys:/keys:ro
+    ports: ["127.0.0.1:${POSTGRES_PORT:-15432}:5432"]
+    depends_on:
+      init: {condition: service_completed_successfully}
+    healthcheck:
+      <<: *patience
+      test: [CMD, pg_isready, --host=127.0.0.1]
+
+  s3:
+    image: chrislusf/seaweedfs:4.18
+    restart: unless-stopped
+    command:
+      - server
+      - -dir=/data
+      - -ip=127.0.0.1
+      - -ip.bind=127.0.0.1
+      - -s3
+      - -s3.ip.bind=0.0.0.0
+      - -s3.config=/keys/s3.json
+      - -s3.port.iceberg=0
+      - -master.telemetry=false
+      - -master.volumeSizeLimitMB=1024
+      - -volume.max=1000
+    volumes:
+      - s3:/data
+      - keys:/keys:ro
+    ports: ["127.0.0.1:${S3_PORT:-18333}:8333"]
+    depends_on:
+      init: {condition: service_completed_successfully}
+    healthcheck:
+      <<: *patience
+      test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:8333/healthz"]
+
+  bootstrap:
+    <<: *daybook
+    command: [bootstrap]
+    depends_on:
+      postgres: {condition: service_healthy}
+      s3: {condition: service_healthy}
+
+  api-server:
+    <<: *service
+    command: [airflow, api-server, "--host=${LISTEN_ON:-0.0.0.0}", "--port=${LISTEN_PORT:-8080}"]
+    ports: ["127.0.0.1:${AIRFLOW_PORT:-8080}:8080"]
+    healthcheck:
+      <<: *patience
+      test: [CMD, python, -m, daybook.stack.container, healthy, api-server]
+
+  scheduler:
+    <<: *service
+    command: [airflow, scheduler, --skip-serve-logs]
+    healthcheck:
+      <<: *patience
+      test: [CMD, python, -m, daybook.stack.container, healthy, scheduler]
+
+  dag-processor:
+    <<: *service
+    command: [airflow, dag-processor]
+    healthcheck:
+      <<: *patience
+      test: [CMD, python, -m, daybook.stack.container, healthy, dag-processor]
+
+  triggerer:
+    <<: *service
+    command: [airflow, triggerer, --skip-serve-logs]
+    healthcheck:
+      <<: *patience
+      test: [CMD, python, -m, daybook.stack.container, healthy, triggerer]
+
+  shop:
+    <<: *service
+    command: [python, -m, daybook.demo.trader]
+
+  first-run:
+    <<: *daybook
+    command: [first-run]
+    depends_on:
+      api-server: {condition: service_healthy}
+      scheduler: {condition: service_healthy}
+      dag-processor: {condition: service_healthy}
+
+volumes:
+  state:
+  keys:
+  postgres:
+  s3:

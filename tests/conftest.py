@@ -1,0 +1,44 @@
+"""Each test process gets a Postgres and an S3 server of its own, apart from any stack that `make up` has started."""
+
+import os
+
+import pytest
+
+from daybook.stack.environment import QUIET
+
+for name in list(os.environ):
+    if name.startswith(("DAYBOOK_", "AIRFLOW", "DBT_", "PG", "AWS_")) and name != "AWS_CA_BUNDLE":
+        del os.environ[name]
+os.environ.update(QUIET)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """The live tests share one stack, so they run in order, in one process."""
+    for item in items:
+        if "live" in item.fixturenames:
+            item.add_marker(pytest.mark.xdist_group("live"))
+
+
+@pytest.fixture(scope="session")
+def storage():
+    from tests.support.storage import Storage
+
+    with Storage() as started:
+        yield started
+
+
+@pytest.fixture
+def world(storage):
+    """An empty shop, lake and warehouse, and a fresh copy of the project."""
+    with storage.world() as fresh:
+        yield fresh
+
+
+@pytest.fixture(scope="session")
+def live():
+    """The whole platform as `daybook up` starts it, with an empty shop and idle schedules."""
+    from tests.support.live import Live
+
+    with Live() as started:
+        yield started

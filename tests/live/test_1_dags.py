@@ -1,0 +1,58 @@
+"""The DAGs keep the conventions."""
+
+import json
+import re
+
+import pytest
+
+from tests.support.project import ROOT
+
+DESCRIBE = """
+import json
+from airflow.dag_processing.dagbag import DagBag
+bag = DagBag()
+fields = "owner pool retries retry_exponential_backoff max_retry_delay execution_timeout depends_on_past".split()
+print("RESULT", json.dumps({"errors": bag.import_errors, "dags": {
+    dag.dag_id: {"catchup": dag.catchup, "max_active_runs": dag.max_active_runs, "params": list(dag.params), "tasks": {
+        task.task_id: {name: getattr(task, name) for name in fields} for task in dag.topological_sort()
+    }} for dag in bag.dags.values()
+}}, default=str))
+"""
+UNREACHABLE = "AIRFLOW_CONN_SHOP= AIRFLOW_CONN_WAREHOUSE= AIRFLOW_CONN_LAKE="
+
+
+@pytest.fixture(scope="module")
+def bag(live):
+    (live.home / "describe.py").write_text(DESCRIBE)
+    # With no Connections, a DAG file that read from a service would fail to import.
+    return json.loads(live.sh(f"env {UNREACHABLE} python describe.py").split("RESULT")[1].splitlines()[0])
+
+
+def test_the_expected_dags_import_without_touching_a_service(bag):
+    assert bag["errors"] == {}
+    assert sorted(bag["dags"]) == ["orders_daily", "orders_reconcile", "report_cfo_daily"]
+    daily = bag["dags"]["orders_daily"]
+    assert list(daily["tasks"]) == ["extract", "load", "transform", "audit", "publish"]
+    assert daily["params"] == ["business_date", "end_date", "reextract", "full_refresh"]
+    assert daily["tasks"]["extract"]["pool"] == bag["dags"]["orders_reconcile"]["tasks"]["compare"]["pool"] == "source_reads"
+    assert len([name for name in bag["dags"]["report_cfo_daily"]["tasks"] if name.startswith("reports.")]) == 2
+
+
+def test_every_task_has_an_owner_a_timeout_and_capped_backoff(bag):
+    for dag in bag["dags"].values():
+        assert (dag["catchup"], dag["max_active_runs"]) == (False, 1)
+        for task in dag["tasks"].values():
+            assert task["owner"] != "airflow"
+            assert all(task[name] for name in ("retries", "retry_exponential_backoff", "max_retry_delay", "execution_timeout"))
+            assert not task["depends_on_past"]
+
+
+def test_no_clock_decides_what_a_run_covers():
+    package = ROOT / "include" / "daybook"
+    python = [*ROOT.glob("dags/*.py"), *(package / name for name in ("days.py", "load.py", "transform.py"))]
+    python += [path for stage in ("extract", "audit", "publish", "report") for path in (package / stage).glob("*.py")]
+    models = [path for part in ("models", "macros") for path in (ROOT / "dbt_project" / part).rglob("*.sql")]
+    assert len(python) > 10 < len(models)
+    assert [path for path in python if re.search(r"\.(now|today|utcnow)\(|time\.time\(", path.read_text())] == []
+    clock = r"(?i)now\(|current_(date|timestamp)|clock_timestamp|run_started_at"
+    assert [path for path in models if re.search(clock, path.read_text())] == []

@@ -1,0 +1,82 @@
+"""Drives the real stages, without Airflow."""
+
+import io
+
+import pyarrow.parquet as pq
+
+from daybook import decisions
+from daybook.days import Days
+from daybook.extract.daily import extract
+from daybook.extract.reconcile import reconcile
+from daybook.load import load
+from daybook.publish.publication import publish
+from daybook.site import Site
+from daybook.sources import find_table
+from daybook.transform import transform
+from tests.support import oracle
+from tests.support.shop import Shop, day
+
+
+def days(first, last=None):
+    return Days(*(day(each) if isinstance(each, int) else each for each in (first, last or first)))
+
+
+class World(Shop):
+    def __init__(self, storage, settings):
+        self.storage, self.settings, self.home = storage, settings, settings.home
+        self.shop_url = storage.state.database_url("shop", "shop")
+        self.reader_url = storage.state.database_url("reader", "warehouse")
+        self.analyst_url = storage.state.database_url("analyst", "warehouse")
+        self.warehouse_url = storage.state.database_url("pipeline", "warehouse")
+
+    @property
+    def site(self):
+        return Site(self.settings)
+
+    def write(self, path, text):
+        (self.home / path).parent.mkdir(parents=True, exist_ok=True)
+        (self.home / path).write_text(text)
+
+    def edit(self, path, old, new):
+        text = (self.home / path).read_text()
+        assert old in text
+        self.write(path, text.replace(old, new))
+
+    def extract(self, first, last=None, source="shop", **options):
+        site = self.site
+        return extract(site, site.sources[source], days(first, last), **options)
+
+    def finish(self, covered=None, **options):
+        site = self.site
+        load(site)
+        transform(site, covered, **options)
+        return publish(site)
+
+    def run(self, first, last=None, full_refresh=False, **options):
+        self.extract(first, last, **options)
+        return self.finish(days(first, last), full_refresh=full_refresh)
+
+    def reconcile(self, source="shop"):
+        site = self.site
+        self.compared = reconcile(site, site.sources[source])
+        return self.finish()
+
+    def decide(self, kind, table, *keys):
+        spec = find_table(self.site.sources, table)
+        propose = getattr(decisions, kind)
+        return decisions.decide(self.site, lambda db: propose(db, spec, [str(key) for key in keys]), "a test", "tester")
+
+    def holds(self):
+        return [row[0] for row in self.warehouse("select hold_id from daybook.holds where closed_at is null order by 1")]
+
+    def approve(self, hold):
+        return decisions.decide(self.site, lambda db: decisions.approve(db, hold), "a test", "tester")
+
+    def revoke(self, decision):
+        return decisions.decide(self.site, lambda db: decisions.revoke(db, decision.decision_id), "a test", "tester")
+
+    def lake_object(self, table, number):
+        return pq.read_table(io.BytesIO(self.site.lake.read(f"shop/{table}/dt={day(number)}/data.parquet")))
+
+    def assert_matches_source(self):
+        assert oracle.published(self.reader_url) == oracle.expected(self.shop_url, self.settings.timezone.key)
