@@ -14,7 +14,9 @@ RESULTS = Path(".daybook/bench.json").resolve()
 
 def main(names: list[str]) -> None:
     # A ratio's name selects the case that measures it.
-    chosen = {next((case for case in sorted(CASES, key=len, reverse=True) if name.startswith(case)), None) for name in names}
+    chosen = {
+        next((case for case in sorted(CASES, key=len, reverse=True) if name.startswith(case)), None) for name in names
+    }
     if None in chosen:
         sys.exit(f"CASE must be one of: {', '.join(CASES)}.")
     for name in [name for name in os.environ if name.startswith(("DAYBOOK_", "AIRFLOW", "DBT_"))]:
@@ -24,7 +26,9 @@ def main(names: list[str]) -> None:
         for name, case in CASES.items():
             if name in chosen or not names:
                 print(f"== {name}", flush=True)
-                figures = {key: round(value, 2) for key, value in (case(bench) if name in scheduled.CASES else case()).items()}
+                figures = {
+                    key: round(value, 2) for key, value in (case(bench) if name in scheduled.CASES else case()).items()
+                }
                 print(*(f"{key:42}{value:>10,}" for key, value in figures.items()), sep="\n", flush=True)
                 earlier = json.loads(RESULTS.read_text()) if RESULTS.exists() else {}
                 RESULTS.write_text(json.dumps(earlier | figures, indent=2) + "\n")

@@ -38,7 +38,10 @@ def peers_python() -> Path:
 def shop_of(rows: int) -> Iterator[World]:
     with Storage() as storage, storage.world() as world:
         spec = yaml.safe_load((world.home / "include/sources/shop.yml").read_text())
-        world.write("include/sources/shop.yml", yaml.safe_dump({"tables": {"orders": spec["tables"]["orders"]}}, sort_keys=False))
+        world.write(
+            "include/sources/shop.yml",
+            yaml.safe_dump({"tables": {"orders": spec["tables"]["orders"]}}, sort_keys=False),
+        )
         world.shop("drop index orders_created_at, orders_updated_at")
         world.shop(ORDERS.format(rows=rows))
         world.shop("create index on orders (created_at); create index on orders (updated_at)")
@@ -56,7 +59,9 @@ def timed(world: World, python: Path | str, way: str) -> tuple[float, float]:
         "PSQL": str(programs.services_dir(world.storage.state) / "programs" / "bin" / "psql"),
         "RUNTIME__DLTHUB_TELEMETRY": "false",
     }
-    output = subprocess.run([python, PEERS / "ingest.py", way], env=environment, check=True, stdout=subprocess.PIPE).stdout
+    output = subprocess.run(
+        [python, PEERS / "ingest.py", way], env=environment, check=True, stdout=subprocess.PIPE
+    ).stdout
     totals = "select count(distinct order_id), sum(amount::numeric(18,4)), max(updated_at) from"
     # An order paid after midnight is in two days' objects, and so in raw twice.
     arrived = "(select distinct on (order_id) * from raw_shop.orders) r" if way == "daybook" else "peer.orders"
@@ -71,7 +76,9 @@ def against_peers() -> dict[str, float]:
     peers = peers_python()
     ways = ("daybook", "dlt", "dlt_without_s3", "copy_pipe")
     with shop_of(2_000_000) as world:
-        rounds = [{way: timed(world, sys.executable if way == "daybook" else peers, way) for way in ways} for _ in range(3)]
+        rounds = [
+            {way: timed(world, sys.executable if way == "daybook" else peers, way) for way in ways} for _ in range(3)
+        ]
         seconds = {way: median(each[way][0] for each in rounds) for way in ways}
         seconds["pandas"] = timed(world, peers, "pandas")[0]
     ratios = {f"ingest_vs_{way}": each / seconds["daybook"] for way, each in seconds.items() if way != "daybook"}

@@ -21,7 +21,9 @@ ORDERS_A_DAY = 5000
 FIRST_DAY = date(2023, 1, 2)
 STOCK_DAYS = int(os.environ.get("STOCK_DAYS", 30))
 SETTINGS = f"start_date: {FIRST_DAY}\nschedules: false\n"
-AIRFLOW_DEFAULTS = "airflow: {scheduler.mp_start_method: fork, scheduler.scheduler_idle_sleep_time: 1, core.parallelism: 32}\n"
+AIRFLOW_DEFAULTS = (
+    "airflow: {scheduler.mp_start_method: fork, scheduler.scheduler_idle_sleep_time: 1, core.parallelism: 32}\n"
+)
 SALES = "select (created_at at time zone 'UTC')::date, count(*), sum(amount) from orders where status <> 'cancelled' group by 1"
 
 
@@ -133,7 +135,12 @@ def day(bench: Bench) -> dict[str, float]:
 def backfill(bench: Bench) -> dict[str, float]:
     stock, days = bench.stock["a_day_in_a_row"] * 30, bench.trade(30)
     ours = bench.command(f"airflow dags backfill orders_daily -s {days.first} -e {days.last}")
-    return {"backfill_vs_stock": stock / ours, "backfill_daybook_seconds": ours, "backfill_stock_seconds": stock, "stock_days_timed": STOCK_DAYS}
+    return {
+        "backfill_vs_stock": stock / ours,
+        "backfill_daybook_seconds": ours,
+        "backfill_stock_seconds": stock,
+        "stock_days_timed": STOCK_DAYS,
+    }
 
 
 def range_(bench: Bench) -> dict[str, float]:

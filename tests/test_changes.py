@@ -21,7 +21,9 @@ def test_an_order_refunded_40_days_later_changes_its_own_day(world):
     world.payment(2, 1, "2026-04-10 09:00Z", -30)
     world.run(date(2026, 4, 10))
     assert world.orders("status, paid_amount, order_date") == {1: ("returned", 0, day(1))}
-    assert world.warehouse("select days from daybook.publications order by 1 desc limit 1") == [([day(1), date(2026, 4, 10)],)]
+    assert world.warehouse("select days from daybook.publications order by 1 desc limit 1") == [
+        ([day(1), date(2026, 4, 10)],)
+    ]
 
 
 def test_groups_vanish_when_their_last_order_is_cancelled_or_moved(world):
@@ -67,7 +69,12 @@ def test_an_old_day_loses_no_version_and_brings_back_nothing(world):
         world.run(1, reextract=reextract)
         assert world.orders("status") == {1: "shipped"}
     kept = world.lake_object("orders", 1).select(["order_id", "status", "_deleted"]).to_pylist()
-    assert [tuple(row.values()) for row in kept] == [(1, "placed", False), (2, "paid", False), (1, "shipped", False), (2, None, True)]
+    assert [tuple(row.values()) for row in kept] == [
+        (1, "placed", False),
+        (2, "paid", False),
+        (1, "shipped", False),
+        (2, None, True),
+    ]
 
 
 def test_a_value_that_changes_and_changes_back_ends_where_it_began(world):
@@ -89,7 +96,9 @@ def test_a_value_that_changes_and_changes_back_ends_where_it_began(world):
 def test_a_day_runs_from_midnight_to_midnight_whatever_zone_the_roles_have(storage, zone, changed, starts, ends):
     with storage.world(timezone=zone) as world:
         with storage.superuser() as db:
-            db.execute("alter database shop set timezone = 'Asia/Kolkata'; alter database shop set datestyle = 'German'")
+            db.execute(
+                "alter database shop set timezone = 'Asia/Kolkata'; alter database shop set datestyle = 'German'"
+            )
             db.execute("alter role pipeline in database warehouse set timezone = 'America/St_Johns'")
         tick = datetime.resolution
         starts, ends = datetime.fromisoformat(starts), datetime.fromisoformat(ends)

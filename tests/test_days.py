@@ -43,7 +43,11 @@ def test_a_run_without_a_finished_day_is_refused(params, cause):
 
 @pytest.mark.parametrize(
     ("zone", "changed", "hours"),
-    [("Europe/London", date(2026, 3, 29), 23), ("Europe/London", date(2026, 10, 25), 25), ("America/Santiago", date(2026, 9, 6), 23)],
+    [
+        ("Europe/London", date(2026, 3, 29), 23),
+        ("Europe/London", date(2026, 10, 25), 25),
+        ("America/Santiago", date(2026, 9, 6), 23),
+    ],
 )
 def test_a_clock_change_makes_a_short_or_long_day(zone, changed, hours):
     length = midnight(changed + timedelta(days=1), ZoneInfo(zone)) - midnight(changed, ZoneInfo(zone))

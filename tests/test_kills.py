@@ -122,7 +122,13 @@ def test_kills_at_random_moments_converge(trading, seed):
 
 def build_in_a_subprocess(site, log):
     def builder(flags, environment):
-        command = [Path(sys.executable).with_name("dbt"), "build", "--target=prod", f"--target-path={log.parent}", *flags]
+        command = [
+            Path(sys.executable).with_name("dbt"),
+            "build",
+            "--target=prod",
+            f"--target-path={log.parent}",
+            *flags,
+        ]
         with log.open("w") as output:
             subprocess.run(command, env=os.environ | environment, stdout=output, check=False)
 
@@ -147,7 +153,9 @@ def test_a_dbt_that_outlives_its_lock_cannot_write_over_the_next_holder(trading,
     retry(trading, ["transform", "audit", "publish"], 3)
 
 
-@pytest.mark.parametrize(("service", "stage"), [("postgres", "load"), ("postgres", "publish"), ("s3", "extract"), ("s3", "publish")])
+@pytest.mark.parametrize(
+    ("service", "stage"), [("postgres", "load"), ("postgres", "publish"), ("s3", "extract"), ("s3", "publish")]
+)
 def test_a_service_that_stops_mid_run_only_costs_a_retry(world, service, stage):
     trade(world, 1)
     rest, rpc = run_until(world, stage, 1), world.storage.supervisor.rpc

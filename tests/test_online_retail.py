@@ -20,7 +20,10 @@ def test_two_bad_debt_entries_block_the_year_and_once_accepted_it_adds_up(storag
     with storage.world(start_date=year[0], timezone="Europe/London") as world:
         with connect(world.shop_url) as db:
             online_retail.fill(db, FILE, Spelling())
-        with pytest.raises(Blocked, match=r"^Blocked: 2 orders fail `amount_not_negative` \(keys 563186, 563187; day 2011-08-12\)\.\nNothing"):
+        with pytest.raises(
+            Blocked,
+            match=r"^Blocked: 2 orders fail `amount_not_negative` \(keys 563186, 563187; day 2011-08-12\)\.\nNothing",
+        ):
             world.run(*year)
         world.decide("accept", "orders", 563186, 563187)
         world.finish()

@@ -71,7 +71,9 @@ def test_a_range_writes_the_same_objects_as_daily_runs(storage):
 
 def test_a_day_without_orders_is_published_and_announced(world):
     assert world.run(2).summary == "publication 2: no row changed"
-    assert world.warehouse("select days, cardinality(tables) from daybook.publications where mark > 0") == [([day(2)], 6)]
+    assert world.warehouse("select days, cardinality(tables) from daybook.publications where mark > 0") == [
+        ([day(2)], 6)
+    ]
 
 
 def test_a_rerun_that_changes_nothing_leaves_the_source_alone_and_announces_nothing(world):
@@ -86,7 +88,10 @@ def test_a_rerun_that_changes_nothing_leaves_the_source_alone_and_announces_noth
 
 def test_more_than_a_thousand_objects_of_one_table_are_loaded(storage):
     with storage.world(start_date="2023-01-01") as world:
-        world.write("include/sources/shop.yml", "tables:\n  orders: {key: [order_id], cursors: [created_at], columns: {order_id: bigint, created_at: timestamptz}}")
+        world.write(
+            "include/sources/shop.yml",
+            "tables:\n  orders: {key: [order_id], cursors: [created_at], columns: {order_id: bigint, created_at: timestamptz}}",
+        )
         world.shop(
             "insert into orders select n, null, 'paid', null, 'EUR', 1, timestamptz '2023-01-01 12:00Z' + n * interval '24 h'"
             " from generate_series(0, 1009) n"
@@ -128,5 +133,7 @@ def test_an_analyst_cannot_change_production(world, statement):
 
 
 def test_a_reader_sees_only_analytics(world):
-    visible = world.read("select distinct table_schema from information_schema.tables where table_schema !~ '^(pg_|info)'")
+    visible = world.read(
+        "select distinct table_schema from information_schema.tables where table_schema !~ '^(pg_|info)'"
+    )
     assert visible == [("analytics",)]

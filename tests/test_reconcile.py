@@ -48,7 +48,9 @@ def test_the_open_day_and_days_not_yet_landed_are_left_to_daily_runs(world):
 
 
 def many_orders(world, count):
-    world.shop(f"insert into orders select n, null, 'paid', 'north', 'EUR', 1, '2026-03-01 12:00Z' from generate_series(1, {count}) n")
+    world.shop(
+        f"insert into orders select n, null, 'paid', 'north', 'EUR', 1, '2026-03-01 12:00Z' from generate_series(1, {count}) n"
+    )
     world.run(1)
 
 
@@ -113,7 +115,10 @@ def test_a_lagging_replica_is_waited_for_and_never_read_short(world, replica):
 
     def on_replica(wait):
         settings = world.settings.model_copy(update={"replica_wait_seconds": wait})
-        return Site(settings, lambda name: replica.database_url("extractor", "shop") if name == "shop" else url_from_environment(name))
+        return Site(
+            settings,
+            lambda name: replica.database_url("extractor", "shop") if name == "shop" else url_from_environment(name),
+        )
 
     with pytest.raises(NotYet, match="replica"):
         extract(on_replica(0), world.site.sources["shop"], days(1))

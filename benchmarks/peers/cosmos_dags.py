@@ -55,7 +55,9 @@ for name, mode in (("cosmos_default", ExecutionMode.LOCAL), ("cosmos_watcher", E
     with DAG(name, schedule=BusinessDayTimetable.of(settings), params=DAY_PARAMS, max_active_runs=1):
         models = DbtTaskGroup(
             group_id="models",
-            project_config=ProjectConfig(settings.dbt_project, manifest_path=dbt.target_dir() / "manifest.json", install_dbt_deps=False),
+            project_config=ProjectConfig(
+                settings.dbt_project, manifest_path=dbt.target_dir() / "manifest.json", install_dbt_deps=False
+            ),
             profile_config=profile(settings),
             execution_config=ExecutionConfig(execution_mode=mode, invocation_mode=InvocationMode.DBT_RUNNER),
             render_config=RenderConfig(

@@ -107,7 +107,13 @@ def copy_pipe() -> Job:
 
 
 if __name__ == "__main__":
-    ways = {"daybook": daybook, "dlt": dlt, "dlt_without_s3": lambda: dlt(False), "pandas": pandas, "copy_pipe": copy_pipe}
+    ways = {
+        "daybook": daybook,
+        "dlt": dlt,
+        "dlt_without_s3": lambda: dlt(False),
+        "pandas": pandas,
+        "copy_pipe": copy_pipe,
+    }
     run = ways[sys.argv[1]]()
     with open("/proc/self/statm") as statm:  # noqa: PTH123
         imports = int(statm.read().split()[1]) * resource.getpagesize() / 2**20

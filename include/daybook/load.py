@@ -91,7 +91,7 @@ class Chunk:
 
     types: dict[str, str]
     sent_as: dict[str, str]
-    data: bytes
+    data: list[bytes]
 
 
 def _encode(
@@ -113,7 +113,7 @@ def _encode(
             batch = batch.append_column("_day", arrow.constant(paths.day_in(lake_object.path), pa.date32(), len(batch)))
             batch = batch.append_column("_load_id", arrow.constant(load_id, pa.int64(), len(batch)))
             encoder = ArrowToPostgresBinaryEncoder(batch.schema)
-            yield Chunk(types, sent_as, encoder.write_header() + encoder.write_batch(batch) + encoder.finish())
+            yield Chunk(types, sent_as, [encoder.write_header(), encoder.write_batch(batch), encoder.finish()])
     yield lake_object, counts
 
 
@@ -126,7 +126,8 @@ def _copy(db: Connection, table: Table, chunk: Chunk) -> None:
         db.execute(sql("create temp table incoming ({columns})", columns=definitions(chunk.sent_as)))
     columns = names(chunk.sent_as)
     with db.cursor().copy(sql("copy {target} ({columns}) from stdin binary", target=target, columns=columns)) as copy:
-        copy.write(chunk.data)
+        for data in chunk.data:
+            copy.write(memoryview(data))
     if not is_direct:
         values = joined(sql("{name}::{type}", name=Identifier(name), type=SQL(present[name])) for name in chunk.sent_as)
         insert = "insert into {raw} ({columns}) select {values} from incoming; drop table incoming"

@@ -21,10 +21,10 @@ def map_ahead(function: Callable[[T], R], items: Iterable[T], workers: int) -> I
             yield running.popleft().result()
 
 
-def read_ahead(items: Iterator[T]) -> Iterator[T]:
-    """Make each item, which is never None, while the one before it is being used."""
+def read_ahead(items: Iterator[T], depth: int = 3) -> Iterator[T]:
+    """Make up to `depth` items, which are never None, while an earlier one is being used."""
     with ThreadPoolExecutor(1) as pool:
-        upcoming = pool.submit(next, items, None)
-        while (item := upcoming.result()) is not None:
-            upcoming = pool.submit(next, items, None)
+        upcoming = deque(pool.submit(next, items, None) for _ in range(depth))
+        while (item := upcoming.popleft().result()) is not None:
+            upcoming.append(pool.submit(next, items, None))
             yield item

@@ -34,7 +34,11 @@ def test_the_expected_dags_import_without_touching_a_service(bag):
     daily = bag["dags"]["orders_daily"]
     assert list(daily["tasks"]) == ["extract", "load", "transform", "audit", "publish"]
     assert daily["params"] == ["business_date", "end_date", "reextract", "full_refresh"]
-    assert daily["tasks"]["extract"]["pool"] == bag["dags"]["orders_reconcile"]["tasks"]["compare"]["pool"] == "source_reads"
+    assert (
+        daily["tasks"]["extract"]["pool"]
+        == bag["dags"]["orders_reconcile"]["tasks"]["compare"]["pool"]
+        == "source_reads"
+    )
     assert len([name for name in bag["dags"]["report_cfo_daily"]["tasks"] if name.startswith("reports.")]) == 2
 
 
@@ -43,7 +47,9 @@ def test_every_task_has_an_owner_a_timeout_and_capped_backoff(bag):
         assert (dag["catchup"], dag["max_active_runs"]) == (False, 1)
         for task in dag["tasks"].values():
             assert task["owner"] != "airflow"
-            assert all(task[name] for name in ("retries", "retry_exponential_backoff", "max_retry_delay", "execution_timeout"))
+            assert all(
+                task[name] for name in ("retries", "retry_exponential_backoff", "max_retry_delay", "execution_timeout")
+            )
             assert not task["depends_on_past"]
 
 

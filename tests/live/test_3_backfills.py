@@ -65,7 +65,9 @@ def test_a_kill_between_the_commit_and_the_event_still_announces(live):
         [(pid,)] = live.metadata("select pid from task_instance where run_id = %s and state = 'running'", [run])
         os.kill(pid, signal.SIGKILL)
     assert live.wait(run) == "success"
-    [(publication, announced)] = live.warehouse("select publication_id, announced_at from daybook.publications order by 1 desc limit 1")
+    [(publication, announced)] = live.warehouse(
+        "select publication_id, announced_at from daybook.publications order by 1 desc limit 1"
+    )
     assert announced
     heard = live.metadata("select extra from asset_event where source_run_id = %s", [run])
     assert {"publications": [publication]} in [extra for (extra,) in heard]

@@ -9,7 +9,11 @@ def test_up_again_is_harmless_and_down_leaves_no_process(live):
     assert "Daybook is up" in live.up()
     assert supervisor.children() == services
     started = [supervisor, *supervisor.children(recursive=True)]
-    listening = {each.laddr.ip for each in psutil.net_connections() if each.status == "LISTEN" and each.pid in {p.pid for p in started}}
+    listening = {
+        each.laddr.ip
+        for each in psutil.net_connections()
+        if each.status == "LISTEN" and each.pid in {p.pid for p in started}
+    }
     assert listening == {"127.0.0.1"}
     live.down()
     assert [each for each in started if each.is_running() and each.status() != psutil.STATUS_ZOMBIE] == []

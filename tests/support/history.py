@@ -117,7 +117,9 @@ class History:
 
     def versions(self, table, mark):
         """The table's rows in the lake, read without Daybook, from the batches up to a mark, oldest first."""
-        included = set(self.world.warehouse("select path, observed_at from daybook.batches where load_id <= %s", [mark]))
+        included = set(
+            self.world.warehouse("select path, observed_at from daybook.batches where load_id <= %s", [mark])
+        )
         rows = [row for path, row in self.rows_in_lake(table) if (path, row["_observed_at"]) in included]
         return sorted(rows, key=lambda row: row["_observed_at"])
 
@@ -160,7 +162,11 @@ class History:
         query = "select customer_id, segment, valid_from, valid_to from analytics.dim_customer order by 1, 3"
         assert self.world.read(query) == expected
         for customer_id, segment, placed_at in self.placed_orders():
-            valid = [each[1] for each in expected if each[0] == customer_id and each[2] <= placed_at and not (each[3] and each[3] <= placed_at)]
+            valid = [
+                each[1]
+                for each in expected
+                if each[0] == customer_id and each[2] <= placed_at and not (each[3] and each[3] <= placed_at)
+            ]
             assert [segment] == (valid or [None])
 
     def placed_orders(self):

@@ -17,7 +17,11 @@ SETTINGS = "start_date: 2026-03-01\ntimezone: America/New_York\nretry_seconds: 1
 
 
 def bare_environment():
-    kept = {name: value for name, value in os.environ.items() if not name.startswith(("DAYBOOK_", "AIRFLOW", "DBT_", "AWS_"))}
+    kept = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith(("DAYBOOK_", "AIRFLOW", "DBT_", "AWS_"))
+    }
     return kept | {"COLUMNS": "200"}
 
 
@@ -43,7 +47,13 @@ class Live(Shop):
         (self.home / "daybook.yml").write_text(SETTINGS + more)
 
     def up(self, *flags, **variables):
-        result = subprocess.run([self.daybook, "up", *flags], cwd=self.home, env=bare_environment() | variables, capture_output=True, text=True)
+        result = subprocess.run(
+            [self.daybook, "up", *flags],
+            cwd=self.home,
+            env=bare_environment() | variables,
+            capture_output=True,
+            text=True,
+        )
         assert result.returncode == 0, result.stdout + result.stderr
         self.env = dict(line.split("=", 1) for line in self.sh("env -0").split("\0") if line)
         self.shop_url, self.reader_url = self.env["DAYBOOK_SHOP_URL"], self.env["DAYBOOK_READER_URL"]

@@ -42,7 +42,9 @@ def expected(url, zone, schema="public"):
 def published(url):
     with psycopg.connect(url) as db:
         return {
-            name: _sorted(db.execute(f"select {columns} from analytics.{name} {'where is_current' * (name == 'dim_customer')}"))
+            name: _sorted(
+                db.execute(f"select {columns} from analytics.{name} {'where is_current' * (name == 'dim_customer')}")
+            )
             for name, columns in PUBLISHED.items()
         }
 

@@ -34,7 +34,10 @@ class Shop:
 
     def insert(self, table, when, **values):
         values = {"created_at": at(when), "updated_at": at(when)} | values
-        self.shop(f"insert into {table} ({', '.join(values)}) values ({', '.join(['%s'] * len(values))})", list(values.values()))
+        self.shop(
+            f"insert into {table} ({', '.join(values)}) values ({', '.join(['%s'] * len(values))})",
+            list(values.values()),
+        )
 
     def order(self, order_id, when, amount=10, **values):
         defaults = {"status": "paid", "region": "north", "currency": "EUR"}

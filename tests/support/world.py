@@ -67,7 +67,9 @@ class World(Shop):
         return decisions.decide(self.site, lambda db: propose(db, spec, [str(key) for key in keys]), "a test", "tester")
 
     def holds(self):
-        return [row[0] for row in self.warehouse("select hold_id from daybook.holds where closed_at is null order by 1")]
+        return [
+            row[0] for row in self.warehouse("select hold_id from daybook.holds where closed_at is null order by 1")
+        ]
 
     def approve(self, hold):
         return decisions.decide(self.site, lambda db: decisions.approve(db, hold), "a test", "tester")

@@ -59,12 +59,16 @@ class Validator:
                 yield from self._validate(table, suite, checks)
             db.execute(sql("drop view {view}", view=view))
 
-    def _unpublished_rows(self, table: Table, suite: Suite, where: str, since: date | None, until: date | None) -> Composable:
+    def _unpublished_rows(
+        self, table: Table, suite: Suite, where: str, since: date | None, until: date | None
+    ) -> Composable:
         model = self.candidate.models.get(suite.model)
         if not model or ((since or until) and not suite.day):
             problem = "a check with dates needs `day`" if model else f"there is no model {suite.model}"
             raise Refused(f"Fix include/expectations/{table.source}/{table.name}.yml: {problem}.")
-        rows = sql("select * from {model} where ({where})", model=Identifier(model.schema, model.table), where=SQL(where))
+        rows = sql(
+            "select * from {model} where ({where})", model=Identifier(model.schema, model.table), where=SQL(where)
+        )
         if scalar(self.candidate.db, "select state from daybook.models where name = %s", [suite.model]) != "rebuilt":
             changes = Identifier("changes", suite.model)
             rows += sql(" and ({key}) in (select {key} from {changes})", key=names(model.key), changes=changes)

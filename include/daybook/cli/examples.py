@@ -17,7 +17,9 @@ app = typer.Typer(help="Fill the demo shop with real orders.", no_args_is_help=T
 def online_retail(
     file: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="Your copy, as .csv or .csv.gz.")],
     decimal: Annotated[Literal[".", ","] | None, typer.Option(help="Only if the file leaves it in doubt.")] = None,
-    date_order: Annotated[Literal["dmy", "mdy"] | None, typer.Option(help="Only if the file leaves it in doubt.")] = None,
+    date_order: Annotated[
+        Literal["dmy", "mdy"] | None, typer.Option(help="Only if the file leaves it in doubt.")
+    ] = None,
 ) -> None:
     """Load UCI Online Retail into the empty shop."""
     from daybook.demo.online_retail import fill

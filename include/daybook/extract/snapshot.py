@@ -1,8 +1,10 @@
 """Reads tables from one snapshot of a Postgres source, as Arrow batches."""
 
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from datetime import date, datetime
 from itertools import pairwise
 
@@ -32,10 +34,11 @@ from daybook.postgres import (
 )
 from daybook.site import Site
 from daybook.sources import Source, Table
+from daybook.threads import read_ahead
 
 BEGIN = "begin isolation level repeatable read read only"
-# Arrow has no NaN or infinite decimal, and no date beyond these.
-FINITE = "between '0001-01-02' and '9999-12-31 23:59:59.999999'"
+# Arrow has no infinite date, and Python none beyond these.
+IS_FINITE = "min({name}) >= '0001-01-02' and max({name}) <= '9999-12-31 23:59:59.999999'"
 
 
 class Snapshot:
@@ -45,7 +48,7 @@ class Snapshot:
         self.settings = site.settings
         self.source = source
         self.url = site.url_of(source.connection)
-        self.join = sql(BEGIN + "; set transaction snapshot {name}", name=name).as_string()
+        self.join = [BEGIN, sql("set transaction snapshot {name}", name=name).as_string()]
         self.observed_at = observed_at
         self.types = {name: catalog.checked_types(db, table) for name, table in source.tables.items()}
         self._natural = {name: column_types(db, Identifier(*table.origin)) for name, table in source.tables.items()}
@@ -53,7 +56,7 @@ class Snapshot:
     @contextmanager
     def connection(self) -> Iterator[Connection]:
         with connect(self.url) as db:
-            db.execute(self.join)
+            db.execute("; ".join(self.join))
             yield db
 
     def relation(self, table: Table) -> Composable:
@@ -92,61 +95,73 @@ class Snapshot:
         )
         return self._read(table, rows, [None], [])
 
-    def _read(self, table: Table, rows: Composable, days: list[date | None], positions: list[Composable]) -> Spool:
-        spool = self._count(table, rows, days, positions)
+    def _read(self, table: Table, rows: Composable, days: Sequence[date | None], positions: list[Composable]) -> Spool:
+        types = self.types[table.name]
+        with ThreadPoolExecutor(1) as beside:
+            counting = beside.submit(self._count, table, rows, days, positions)
+            spool = None
+            # Only the count can tell whether a NaN or an infinity lurks. They are rare, so read on without waiting.
+            with suppress(pa.ArrowInvalid):
+                spool = self._scan(Spool(types, set()), rows, days, positions)
+            totals, as_text = counting.result()
+        if as_text or not spool:
+            spool = self._scan(Spool(types, as_text), rows, days, positions)
+        spool.totals = totals
+        return spool
+
+    def _scan(self, spool: Spool, rows: Composable, days: Sequence[date | None], positions: list[Composable]) -> Spool:
         texts = {field.name for field in spool.schema if field.type == pa.string() or pa.types.is_decimal(field.type)}
-        columns = (
-            sql("{name}::text", name=Identifier(name)) if name in texts else Identifier(name)
-            for name in spool.schema.names[:-1]
-        )
+        *wanted, _ = spool.schema.names
+        columns = (sql("{name}::text", name=Identifier(name)) if name in texts else Identifier(name) for name in wanted)
         query = sql("select {columns} from {rows} r", columns=joined([*columns, *positions]), rows=rows)
         with adbc.connect(conninfo(self.url), autocommit=True) as db, db.cursor() as cursor:
-            for statement in self.join.split("; "):
+            # A parallel scan would only hand every row from process to process once more.
+            for statement in (*self.join, "set local max_parallel_workers_per_gather = 0"):
                 cursor.executescript(statement)
             cursor.adbc_statement.set_options(**{"adbc.postgresql.batch_size_hint_bytes": str(arrow.CHUNK_BYTES)})
             cursor.execute(query.as_string())
-            width = len(spool.schema) - 1
-            for batch in cursor.fetch_record_batch():
-                values = [*batch.columns[:width], arrow.constant(self.observed_at, arrow.INSTANT, len(batch))]
+            for batch in read_ahead(iter(cursor.fetch_record_batch())):
+                values = [*batch.columns[: len(wanted)], arrow.constant(self.observed_at, arrow.INSTANT, len(batch))]
                 typed = arrow.conform(pa.RecordBatch.from_arrays(values, spool.schema.names), spool.schema)
-                for day, part in _split(typed, batch.columns[width:], days):
+                for day, part in _split(typed, batch.columns[len(wanted) :], days):
                     spool.add(day, part)
         return spool
 
-    def _count(self, table: Table, rows: Composable, days: list[date | None], positions: list[Composable]) -> Spool:
-        """An empty spool that holds the source's own totals, for the audit to hold the rows against."""
+    def _count(
+        self, table: Table, rows: Composable, days: Sequence[date | None], positions: list[Composable]
+    ) -> tuple[dict[date | None, Totals], set[str]]:
+        """The source's own totals for each day, and the columns with values that only text can hold."""
         types = self.types[table.name]
         times = [name for name, type_ in types.items() if type_ in ("date", pgtypes.TIMESTAMP, pgtypes.TIMESTAMPTZ)]
         query = sql(
-            "select count(*), array[{sums}]::numeric[], array[{finite}]::boolean[] {positions} from {rows} r {groups}",
+            "select count(*), array[{sums}]::numeric[], array[{finite}]::boolean[], {places} from {rows} r group by {groups}",
             sums=joined(sql("coalesce(sum({name}), 0)", name=Identifier(name)) for name in table.money),
-            finite=joined(sql(f"bool_and({{name}} {FINITE})", name=Identifier(name)) for name in times),
-            positions=joined((sql(", {each} as p", each=each) for each in positions), ""),
+            finite=joined(sql(IS_FINITE, name=Identifier(name)) for name in times),
+            places=joined(positions) if positions else 1,
             rows=rows,
-            groups=SQL("group by " + ", ".join(str(4 + n) for n in range(len(positions))) if positions else ""),
+            groups=joined(SQL(str(4 + each)) for each in range(len(positions) or 1)),
         )
+        totals: dict[date | None, Totals] = defaultdict(Totals)
+        as_text: set[str] = set()
         with self.connection() as db:
-            groups = db.execute(query).fetchall()
-        as_text = set()
-        for _, sums, finite, *_ in groups:
-            as_text |= {name for name, total in zip(table.money, sums, strict=True) if not total.is_finite()}
-            as_text |= {name for name, is_finite in zip(times, finite, strict=True) if is_finite is False}
-        spool = Spool(types, as_text)
-        for count, sums, _, *places in groups:
-            for place in set(places or [1]):
-                if 1 <= place <= len(days):
-                    spool.totals[days[place - 1]].add(Totals(count, dict(zip(table.money, sums, strict=True))))
-        return spool
+            for count, sums, finite, *places in db.execute(query):
+                money = dict(zip(table.money, sums, strict=True))
+                as_text |= {name for name, total in money.items() if not total.is_finite()}
+                as_text |= {name for name, is_finite in zip(times, finite, strict=True) if is_finite is False}
+                for place in set(places):
+                    if 1 <= place <= len(days):
+                        totals[days[place - 1]].add(Totals(count, money))
+        return totals, as_text
 
 
 def _split(
-    batch: pa.RecordBatch, positions: list[pa.Array], days: list[date | None]
+    batch: pa.RecordBatch, positions: list[pa.Array], days: Sequence[date | None]
 ) -> Iterator[tuple[date | None, pa.RecordBatch]]:
     if not positions:
         yield days[0], batch
         return
     row = np.arange(len(batch), dtype=np.int64)
-    pairs = np.sort(np.concatenate([each.to_numpy().astype(np.int64) << 32 | row for each in positions]))
+    pairs = np.sort(np.concatenate([each.to_numpy().astype(np.int64) << 32 | row for each in positions]), kind="stable")
     pairs = pairs[np.diff(pairs, prepend=-1) != 0]  # two cursors in one day are one row of it
     ordered = batch.take(pairs & 0xFFFFFFFF)
     edges = np.searchsorted(pairs >> 32, np.arange(1, len(days) + 2))

@@ -60,7 +60,9 @@ def read_csv(text: str, wanted: list[str]) -> Texts:
                 if row == header or not "".join(row).strip():
                     continue
                 if len(row) < width or "".join(row[len(header) :]).strip():
-                    cause = f"it has {len(row)} values, and the header has {width}. Quote values that contain {separator!r}"
+                    cause = (
+                        f"it has {len(row)} values, and the header has {width}. Quote values that contain {separator!r}"
+                    )
                     raise BadFile(start + reader.line_num, f"{cause}, and remove totals and notes")
                 lines.append(start + reader.line_num)
                 yield row
@@ -70,8 +72,12 @@ def read_csv(text: str, wanted: list[str]) -> Texts:
             for column, place in zip(chunks, places, strict=True):
                 column.append(pa.array([row[place] or None for row in chunk], pa.string()))
     except csv.Error as error:
-        raise BadFile((lines[-1] if lines else start + 1) + 1, f"its quotes do not pair up ({error}). Save it again as CSV") from None
-    columns = {name: pa.chunked_array(each, pa.string()).combine_chunks() for name, each in zip(wanted, chunks, strict=True)}
+        raise BadFile(
+            (lines[-1] if lines else start + 1) + 1, f"its quotes do not pair up ({error}). Save it again as CSV"
+        ) from None
+    columns = {
+        name: pa.chunked_array(each, pa.string()).combine_chunks() for name, each in zip(wanted, chunks, strict=True)
+    }
     return Texts(columns, pa.array(lines, pa.int64()), is_plain=separator == ",")
 
 

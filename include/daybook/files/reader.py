@@ -29,7 +29,9 @@ def read_file(
         raise Blocked(f"{name}{f', line {error.line}' if error.line else ''}: {error}.") from None
 
 
-def to_types(texts: Texts, types: dict[str, pa.DataType], required: list[str], zone: ZoneInfo, spelling: Spelling) -> pa.Table:
+def to_types(
+    texts: Texts, types: dict[str, pa.DataType], required: list[str], zone: ZoneInfo, spelling: Spelling
+) -> pa.Table:
     def line(row: int) -> int:
         return int(texts.lines[row].as_py()) if texts.lines else row + 1
 
@@ -39,7 +41,10 @@ def to_types(texts: Texts, types: dict[str, pa.DataType], required: list[str], z
         raise BadFile(line(error.row), str(error)) from None
     for column in required:
         if table[column].null_count:
-            raise BadFile(line(pc.index(table[column].is_null(), True).as_py()), f"{column} is empty. Fill it in, or remove the row")
+            raise BadFile(
+                line(pc.index(table[column].is_null(), True).as_py()),
+                f"{column} is empty. Fill it in, or remove the row",
+            )
     return table
 
 
@@ -66,7 +71,9 @@ def _read_parquet(data: bytes, wanted: list[str]) -> Texts:
     header = file.schema_arrow.names
     found = [header[place] for place in positions(header, wanted, None)]
     table = file.read(found)
-    return Texts({name: table[each].cast(pa.string()).combine_chunks() for name, each in zip(wanted, found, strict=True)})
+    return Texts(
+        {name: table[each].cast(pa.string()).combine_chunks() for name, each in zip(wanted, found, strict=True)}
+    )
 
 
 def _read_json_lines(text: str, wanted: list[str]) -> Texts:

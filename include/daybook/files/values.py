@@ -35,7 +35,9 @@ class BadValue(Exception):
         self.row = row
 
 
-def typed(texts: dict[str, pa.Array], types: dict[str, pa.DataType], zone: ZoneInfo, spelling: Spelling, is_plain: bool) -> pa.Table:
+def typed(
+    texts: dict[str, pa.Array], types: dict[str, pa.DataType], zone: ZoneInfo, spelling: Spelling, is_plain: bool
+) -> pa.Table:
     """`is_plain` says that the format has a decimal point unless it shows otherwise, as comma-separated files do."""
     texts = {name: values if types[name] == pa.string() else _trimmed(values) for name, values in texts.items()}
     numbers = {name: values for name, values in texts.items() if _is_number(types[name])}
@@ -48,7 +50,9 @@ def typed(texts: dict[str, pa.Array], types: dict[str, pa.DataType], zone: ZoneI
         elif pa.types.is_temporal(types[name]):
             columns[name] = _times(name, values, types[name], zone, order == "dmy")
         elif types[name] == pa.bool_():
-            columns[name] = _each(name, values, types[name], lambda text: BOOLEANS[text.lower()], "is not true or false")
+            columns[name] = _each(
+                name, values, types[name], lambda text: BOOLEANS[text.lower()], "is not true or false"
+            )
         else:
             columns[name] = values
     return pa.table(columns)

@@ -118,7 +118,9 @@ def write(store: Store, path: str, batches: list[Batch], parts: list[Rows], etag
     # Dictionaries pay for repeated words. On ids, money and times they only cost.
     repetitive = [each.name for each in schema if each.type == pa.string() or each.name == arrow.OBSERVED_AT]
     with _scratch() as file:
-        with pq.ParquetWriter(file, schema, use_dictionary=repetitive, store_decimal_as_integer=True) as writer:
+        with pq.ParquetWriter(
+            file, schema, use_dictionary=repetitive, store_decimal_as_integer=True, write_statistics=False
+        ) as writer:
             rows = 0
             for chunk in arrow.chunks(arrow.conform(each, schema) for part in parts for each in part.read()):
                 writer.write_table(chunk)
