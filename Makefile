@@ -1,28 +1,23 @@
 PYTHON ?= python3
 STACK ?= local
+COMPOSE := $(if $(filter compose,$(STACK)),--compose)
 VENV := .daybook/venv
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
 
-.PHONY: up down test soak bench lint lock
+.PHONY: up down test test-deploy soak bench lint docs lock
 
 up: $(INSTALLED) ## Start the stack and publish the demo shop. DEMO=0 leaves the shop empty and the schedules idle.
-ifeq ($(STACK),compose)
-	DEMO=$(DEMO) docker compose up --build --detach
-	docker compose logs --follow --no-log-prefix first-run
-else
-	@$(BIN)/daybook up $(if $(DEMO),$(if $(filter 0,$(DEMO)),--no-demo,--demo))
-endif
+	@$(BIN)/daybook up $(COMPOSE) $(if $(DEMO),$(if $(filter 0,$(DEMO)),--no-demo,--demo))
 
 down: $(INSTALLED) ## Stop the stack, keeping its data.
-ifeq ($(STACK),compose)
-	docker compose down
-else
-	@$(BIN)/daybook down
-endif
+	@$(BIN)/daybook down $(COMPOSE)
 
 test: $(INSTALLED) ## Run the tests, on services of their own.
 	$(BIN)/pytest --numprocesses 2 --dist loadgroup $(ARGS)
+
+test-deploy: $(INSTALLED) ## Test the package, the Compose services and Celery, each on a whole stack.
+	$(BIN)/pytest -m deploy tests/deploy $(ARGS)
 
 soak: $(INSTALLED) ## Run 200 random histories and 50 real kills.
 	SOAK=1 $(BIN)/pytest --numprocesses 2 tests/test_histories.py tests/test_kills.py $(ARGS)
@@ -34,10 +29,14 @@ lint: $(INSTALLED)
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache --no-logo
 	$(BIN)/sqlfluff lint dbt_project/models
 
+docs: $(INSTALLED) ## Render docs/dags.md from the contracts.
+	$(BIN)/python -m tests.test_contracts
+
 lock: | $(BIN)/uv ## Resolve pyproject.toml into requirements.lock.
-	$(BIN)/uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 \
+	$(BIN)/uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 \
 		--no-header --no-annotate --quiet --output-file requirements.lock
 
 $(BIN)/uv:

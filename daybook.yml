@@ -8,3 +8,12 @@ timezone: UTC
 
 # When yesterday is published, on that zone's clock.
 run_at: "03:00"
+
+# What differs between environments. Choose one with DAYBOOK_ENVIRONMENT.
+environments:
+  dev: {}
+  staging: {}
+  prod:
+    retry_seconds: 60
+    # An Airflow Connection whose password is an Apprise URL; see docs/operations.md.
+    alert_routes: [on_call]

@@ -18,6 +18,11 @@ x-daybook: &daybook
     STACK_ADDRESSES: postgres=postgres:5432 s3=s3:8333 airflow=api-server:8080 broker=broker:6379
     STACK_KEYS: /keys
     DEMO: ${DEMO:-}
+    DAYBOOK_ENVIRONMENT:
+    DAYBOOK_EXECUTOR:
+    DAYBOOK_CONN_SHOP:
+    DAYBOOK_CONN_WAREHOUSE:
+    DAYBOOK_CONN_LAKE:
     DAYBOOK_START_DATE:
     DAYBOOK_TIMEZONE:
     DAYBOOK_RUN_AT:
@@ -116,6 +121,25 @@ services:
     healthcheck:
       <<: *patience
       test: [CMD, python, -m, daybook.stack.container, healthy, triggerer]
+
+  # DAYBOOK_EXECUTOR=celery COMPOSE_PROFILES=celery docker compose up
+  broker:
+    image: valkey/valkey:9.0.0
+    profiles: [celery]
+    restart: unless-stopped
+    command: [valkey-server, /keys/valkey.conf]
+    volumes: ["keys:/keys:ro"]
+    depends_on:
+      init: {condition: service_completed_successfully}
+    healthcheck:
+      <<: *patience
+      test: [CMD-SHELL, "valkey-cli ping | grep -q NOAUTH"]
+
+  worker:
+    <<: *service
+    profiles: [celery]
+    command: [env, DAYBOOK_STATE_DIR=/tmp/worker, python, -m, daybook.stack.worker, --skip-serve-logs]
+    deploy: {replicas: 2}
 
   shop:
     <<: *service

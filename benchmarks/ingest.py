@@ -23,7 +23,7 @@ ORDERS = """
         (array['uk', 'dach', 'france', 'nordics', null])[1 + n % 5], (array['GBP', 'EUR', 'USD'])[1 + n % 3],
         (hashint8(n) & 65535) / 100.0, placed_at, placed_at + n % 600 * interval '1 second'
     from generate_series(1::bigint, {rows}) as n,
-        lateral (select timestamptz '2026-03-01 00:00Z' + n::float / {rows} * interval '719 hours' as placed_at) as placed
+        lateral (select timestamptz '2026-03-01 00:00Z' + n::float / {rows} * interval '719h' as placed_at) as placed
 """
 
 

@@ -24,7 +24,10 @@ SETTINGS = f"start_date: {FIRST_DAY}\nschedules: false\n"
 AIRFLOW_DEFAULTS = (
     "airflow: {scheduler.mp_start_method: fork, scheduler.scheduler_idle_sleep_time: 1, core.parallelism: 32}\n"
 )
-SALES = "select (created_at at time zone 'UTC')::date, count(*), sum(amount) from orders where status <> 'cancelled' group by 1"
+SALES = (
+    "select (created_at at time zone 'UTC')::date, count(*), sum(amount) from orders where status <> 'cancelled'"
+    " group by 1"
+)
 
 
 class Platform(Live):

@@ -1,6 +1,8 @@
 """Each test process gets a Postgres and an S3 server of its own, apart from any stack that `make up` has started."""
 
 import os
+from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import patch
 
 import pytest
 
@@ -21,10 +23,26 @@ def pytest_collection_modifyitems(items):
 
 
 @pytest.fixture(scope="session")
-def storage():
+def dbt_on_a_short_stack():
+    """dbt inspects its callers' stack many times a build. Under pytest, and outside a thread, that is slow."""
+    from dbt.cli.main import dbtRunner
+
+    invoke = dbtRunner.invoke
+    with (
+        ThreadPoolExecutor() as pool,
+        patch.object(dbtRunner, "invoke", lambda *args: pool.submit(invoke, *args).result()),
+    ):
+        yield
+
+
+@pytest.fixture(scope="session")
+def storage(dbt_on_a_short_stack):
     from tests.support.storage import Storage
 
     with Storage() as started:
+        with started.superuser() as db:  # no test cuts the power
+            db.execute("alter system set fsync = off")
+            db.execute("select pg_reload_conf()")
         yield started
 
 

@@ -83,6 +83,7 @@ def test_a_quarantine_does_not_revive_an_earlier_version_and_can_be_taken_back(w
 
 @pytest.mark.parametrize(("key", "cause"), [("404", "no row 404"), ("1; drop table x", "not a key")])
 def test_a_decision_about_an_unknown_key_is_refused(world, key, cause):
+    world.run(1)
     with pytest.raises(Refused, match=cause):
         world.decide("quarantine", "orders", key)
 

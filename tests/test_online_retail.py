@@ -7,8 +7,8 @@ import pytest
 
 from daybook.demo import online_retail
 from daybook.errors import Blocked
-from daybook.files.values import Spelling
 from daybook.postgres import connect
+from daybook.sources import Spelling
 from tests.support.project import ROOT
 
 FILE = ROOT.parent / "shared" / "data" / "online_retail" / "online_retail.csv.gz"

@@ -70,7 +70,7 @@ def test_a_range_writes_the_same_objects_as_daily_runs(storage):
 
 
 def test_a_day_without_orders_is_published_and_announced(world):
-    assert world.run(2).summary == "publication 2: no row changed"
+    assert world.run(2).summary == "publication 1: no row changed"
     assert world.warehouse("select days, cardinality(tables) from daybook.publications where mark > 0") == [
         ([day(2)], 6)
     ]
@@ -90,10 +90,14 @@ def test_more_than_a_thousand_objects_of_one_table_are_loaded(storage):
     with storage.world(start_date="2023-01-01") as world:
         world.write(
             "include/sources/shop.yml",
-            "tables:\n  orders: {key: [order_id], cursors: [created_at], columns: {order_id: bigint, created_at: timestamptz}}",
+            (
+                "tables:\n  orders: {key: [order_id], cursors: [created_at], columns: {order_id: bigint, "
+                "created_at: timestamptz}}"
+            ),
         )
         world.shop(
-            "insert into orders select n, null, 'paid', null, 'EUR', 1, timestamptz '2023-01-01 12:00Z' + n * interval '24 h'"
+            "insert into orders select n, null, 'paid', null, 'EUR', 1, timestamptz '2023-01-01 12:00Z' + n * "
+            "interval '24 h'"
             " from generate_series(0, 1009) n"
         )
         world.extract(date(2023, 1, 1), date(2025, 10, 6))
@@ -105,8 +109,8 @@ def test_the_report_covers_every_changed_day_and_keeps_text_as_text(world):
     world.order(2, 2, 5)
     world.run(1, 3)
     assert dbt.invoke(["run", "--select=tag:reports"], dbt.production_environment(world.site)).success
-    assert write_reports(world.site, 2) == "reported 2026-03-01 to 2026-03-03"
-    assert write_reports(world.site, 2) == "no day has changed"
+    assert write_reports(world.site, 1) == "reported 2026-03-01 to 2026-03-03"
+    assert write_reports(world.site, 1) == "no day has changed"
 
     store = world.site.store(world.settings.reports_url)
     [row] = csv.DictReader(io.StringIO(store.read("cfo_daily/dt=2026-03-01/sales.csv").decode()))

@@ -49,7 +49,8 @@ def test_the_open_day_and_days_not_yet_landed_are_left_to_daily_runs(world):
 
 def many_orders(world, count):
     world.shop(
-        f"insert into orders select n, null, 'paid', 'north', 'EUR', 1, '2026-03-01 12:00Z' from generate_series(1, {count}) n"
+        "insert into orders select n, null, 'paid', 'north', 'EUR', 1, '2026-03-01 12:00Z'"
+        f" from generate_series(1, {count}) n"
     )
     world.run(1)
 

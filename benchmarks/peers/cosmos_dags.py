@@ -9,8 +9,9 @@ from cosmos import DbtTaskGroup, ExecutionConfig, ProjectConfig, RenderConfig
 from cosmos.constants import ExecutionMode, InvocationMode, LoadMode
 
 from daybook import dbt
-from daybook.orchestration.runs import DAY_PARAMS, current_run
-from daybook.orchestration.tasks import extract, publish
+from daybook.orchestration.extracting import extract
+from daybook.orchestration.runs import current_run
+from daybook.orchestration.tasks import publish
 from daybook.orchestration.timetable import BusinessDayTimetable
 from daybook.orchestration.transform import profile
 from daybook.settings import load_settings, state_dir
@@ -52,7 +53,7 @@ def join_build(context: Any, operator: Any) -> None:
 
 
 for name, mode in (("cosmos_default", ExecutionMode.LOCAL), ("cosmos_watcher", ExecutionMode.WATCHER)):
-    with DAG(name, schedule=BusinessDayTimetable.of(settings), params=DAY_PARAMS, max_active_runs=1):
+    with DAG(name, schedule=BusinessDayTimetable.of(settings), params={"business_date": ""}, max_active_runs=1):
         models = DbtTaskGroup(
             group_id="models",
             project_config=ProjectConfig(

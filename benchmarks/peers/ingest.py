@@ -95,7 +95,8 @@ def copy_pipe() -> Job:
 
     def job() -> None:
         execute(
-            "create schema peer; create table peer.orders (order_id bigint, customer_id bigint, status text, region text,"
+            "create schema peer; "
+            "create table peer.orders (order_id bigint, customer_id bigint, status text, region text,"
             " currency text, amount numeric(18,4), created_at timestamptz, updated_at timestamptz)"
         )
         psql = [os.environ["PSQL"], "-qX", "-c"]

@@ -26,7 +26,7 @@
             {%- if run_date %} or _day between '{{ run_date }}' and '{{ end_date }}' {%- endif -%}
         {%- endif -%}
     {%- endset -%}
-    {{ only_touched(relation, key, keys) }}
+    {{ only_touched(relation if target.name == 'prod' else without_personal(relation), key, keys) }}
 {%- endmacro %}
 
 

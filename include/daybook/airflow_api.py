@@ -2,11 +2,13 @@
 
 import os
 from collections.abc import Iterator
+from datetime import date
 from typing import Any
 from urllib.parse import quote
 
 import httpx
 
+from daybook.days import Days
 from daybook.errors import DaybookError, Refused
 
 PAGE = 100
@@ -14,6 +16,12 @@ PAGE = 100
 
 class Unreachable(DaybookError):
     pass
+
+
+def days_in(run: Any) -> int:
+    """How many days a run was asked to take."""
+    first, last = run["conf"].get("business_date"), run["conf"].get("end_date")
+    return len(Days(date.fromisoformat(first), date.fromisoformat(last))) if first and last else 1
 
 
 class Airflow:

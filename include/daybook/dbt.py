@@ -24,6 +24,10 @@ def target_dir() -> Path:
     return state_dir() / "dbt" / "target"
 
 
+def docs_page() -> Path:
+    return state_dir() / "dbt" / "docs" / "index.html"
+
+
 def login_environment(url: str) -> dict[str, str]:
     """What profiles.yml reads. dbt scrubs the value of a DBT_ENV_SECRET_ variable from logs and artifacts."""
     login = {name: str(value) for name, value in conninfo_to_dict(url).items()}

@@ -36,7 +36,7 @@ def accept(db: Connection, table: Table, keys: list[str]) -> Decision:
     failing: dict[str, list[str]] = {}
     for row in db.execute(
         "select check_name, unnest(keys) as key from daybook.findings"
-        " where (source, table_name) = (%s, %s) and severity <> 'warn'",
+        " where (source, table_name) = (%s, %s) and severity in ('block', 'hold')",
         [table.source, table.name],
     ):
         failing.setdefault(row.key, []).append(row.check_name)
@@ -54,6 +54,11 @@ def quarantine(db: Connection, table: Table, keys: list[str]) -> Decision:
     return Decision("quarantine", table.source, table.name, _sample(keys), [(None, each) for each in rows.values()])
 
 
+def erase(db: Connection, table: Table, key: str) -> Decision:
+    """The row need not be in raw: an erasure also holds for what lands later."""
+    return Decision("erase", table.source, table.name, key, [(None, each) for each in _look_up(db, table, [key])])
+
+
 def approve(db: Connection, hold_id: int) -> Decision:
     hold = db.execute("select * from daybook.holds where hold_id = %s and closed_at is null", [hold_id]).fetchone()
     if not hold:
@@ -65,6 +70,8 @@ def approve(db: Connection, hold_id: int) -> Decision:
 def revoke(db: Connection, decision_id: int) -> Decision:
     query = "select source, table_name, kind from daybook.in_force where decision_id = %s"
     earlier = db.execute(query, [decision_id]).fetchone()
+    if earlier and earlier.kind == "erase":
+        raise Refused("An erasure is for good, and cannot be taken back.")
     if not earlier:
         raise Refused(f"There is no decision {decision_id} in force. `daybook decisions` lists them.")
     return Decision("revoke", earlier.source, earlier.table_name, f"{earlier.kind} {decision_id}", revokes=decision_id)
@@ -75,11 +82,13 @@ def decide(site: Site, propose: Callable[[Connection], Decision], why: str, who:
     if not why.strip():
         raise Refused("Say why, with --why: whoever finds this decision later will need to know.")
     with ledger.locked(site, "a decision") as db, db.transaction():
+        if not ledger.last_load(db):
+            raise Refused("The warehouse is empty. Run a day first, or:  daybook restore")
         decision = propose(db)
         decision.why, decision.who = why, who
         decision.decision_id, decision.decided_at = ledger.next_load(db), str(scalar(db, "select now()"))
         record(site, db, decision)
-        site.lake.write_json(path_of(decision.decision_id), asdict(decision))
+        site.lake.write_json(path_of(decision.decision_id), {"format": paths.RECORD_FORMAT} | asdict(decision))
     return decision
 
 
@@ -118,7 +127,8 @@ def apply_quarantines(db: Connection, table: Table, load_id: int) -> None:
 def failing_keys(db: Connection, table: Table, check: str) -> list[str]:
     """Every key that fails one check, as a person would type it."""
     query = (
-        "select keys from daybook.findings where (source, table_name, check_name) = (%s, %s, %s) and severity <> 'warn'"
+        "select keys from daybook.findings where (source, table_name, check_name) = (%s, %s, %s)"
+        " and severity in ('block', 'hold')"
     )
     keys = scalar(db, query, [table.source, table.name, check])
     if not keys:
@@ -142,8 +152,8 @@ def _parse_key(table: Table, text: str) -> dict[str, Any]:
     return dict(zip(table.key, parts, strict=True))
 
 
-def _current_rows(db: Connection, table: Table, keys: list[str]) -> dict[str, str]:
-    """For each key, as JSON, the content of its row as raw now holds it."""
+def _look_up(db: Connection, table: Table, keys: list[str]) -> dict[str, str]:
+    """For each key, as JSON, the content of its row as raw now holds it, or None."""
     query = sql(
         "select to_jsonb(k.*)::text, case when not v._deleted then {content}::text end"
         " from json_to_recordset({keys}) as k({key_types}) left join lateral {latest} v on true",
@@ -153,9 +163,13 @@ def _current_rows(db: Connection, table: Table, keys: list[str]) -> dict[str, st
         latest=raw.latest(table, "k", ledger.last_load(db)),
     )
     try:
-        rows = dict(db.execute(query).fetchall())
+        return dict(db.execute(query).fetchall())
     except psycopg.DataError as error:
         raise Refused(f"That is not a key of {table.name}: {error.diag.message_primary}.") from None
+
+
+def _current_rows(db: Connection, table: Table, keys: list[str]) -> dict[str, str]:
+    rows = _look_up(db, table, keys)
     if missing := [key_text(table, key) for key, content in rows.items() if content is None]:
         raise Refused(
             f"The warehouse has no row {_sample(missing)} in {table.name}. Check the key, or run its day first."

@@ -12,8 +12,9 @@ from psycopg.sql import SQL, Identifier
 from psycopg.types.json import Jsonb
 
 from daybook import decisions, ledger, raw
+from daybook.errors import Blocked
 from daybook.lake import arrow, paths
-from daybook.lake.objects import LakeObject
+from daybook.lake.objects import Batch, LakeObject
 from daybook.lake.store import Store
 from daybook.postgres import Connection, definitions, joined, names, scalar, sql
 from daybook.site import Site
@@ -27,6 +28,11 @@ BULK_ROWS = 50_000
 def load(site: Site) -> str:
     """Load every landed batch that raw lacks, whichever run landed it. Returns a summary."""
     with ledger.locked(site, "load") as db, db.transaction():
+        if not ledger.last_load(db) and site.lake.etags(paths.PUBLICATIONS):
+            raise Blocked(
+                f"The warehouse is empty, and {site.lake.url} has been published from before.\n"
+                "Bring back what readers saw, and the decisions behind it:  daybook restore"
+            )
         waiting = [each for source in site.sources.values() for each in _waiting(site.lake, db, source)]
         if not waiting:
             return "nothing new in the lake"
@@ -57,22 +63,41 @@ def _waiting(lake: Store, db: Connection, source: Source) -> list[tuple[Table, l
     return waiting
 
 
-def load_objects(lake: Store, db: Connection, table: Table, found: list[str], load_id: int) -> int:
-    """Append the batches of these objects that are not in raw yet. Returns the number of rows."""
+def load_objects(
+    lake: Store,
+    db: Connection,
+    table: Table,
+    found: list[str],
+    load_id: int,
+    only: dict[str, set[datetime]] | None = None,
+) -> int:
+    """Append the batches of these objects that raw lacks, or those of them in `only`. Returns the number of rows."""
     raw.ensure(db, table, table.columns)
+    raw.protect(db, table)
     loaded = set(db.execute("select path, observed_at from daybook.batches where path = any(%s)", [found]))
     # Building an index once is several times faster than growing it row by row.
     is_first = scalar(db, sql("select not exists (select from {raw})", raw=table.raw))
     if is_first:
         db.execute(sql("drop index {indexes}", indexes=joined(map(SQL, raw.indexes(db, table)))))
 
+    def new_batches(lake_object: LakeObject) -> dict[datetime, Batch]:
+        path, batches = (
+            lake_object.path,
+            {datetime.fromisoformat(each.observed_at): each for each in lake_object.batches},
+        )
+        return {at: each for at, each in batches.items() if (at in only[path] if only else (path, at) not in loaded)}
+
     rows = 0
     opened = map_ahead(lambda path: LakeObject(lake, path), found, DOWNLOADS_AT_ONCE)
-    for each in read_ahead(chunk for lake_object in opened for chunk in _encode(lake_object, loaded, load_id)):
+    for each in read_ahead(
+        chunk for lake_object in opened for chunk in _encode(lake_object, list(new_batches(lake_object)), load_id)
+    ):
         if isinstance(each, Chunk):
             _copy(db, table, each)
         else:
-            rows += _record(db, table, *each, load_id)
+            lake_object, counts = each
+            rows += counts.total()
+            _record(db, table, lake_object, new_batches(lake_object), counts, load_id)
 
     if is_first:
         raw.create_indexes(db, table)
@@ -95,18 +120,17 @@ class Chunk:
 
 
 def _encode(
-    lake_object: LakeObject, loaded: set[tuple[str, datetime]], load_id: int
+    lake_object: LakeObject, wanted: list[datetime], load_id: int
 ) -> Iterator[Chunk | tuple[LakeObject, Counter[datetime]]]:
     """The object's new rows in chunks, and last the object itself with the rows it gave for each batch."""
-    seen = pa.array([instant for path, instant in loaded if path == lake_object.path], arrow.INSTANT)
     types = lake_object.types
     sent_as = types | dict.fromkeys(lake_object.rows.as_text, "text")
     sent_as |= {arrow.DELETED: "boolean", arrow.OBSERVED_AT: "timestamptz", "_day": "date", "_load_id": "bigint"}
     counts: Counter[datetime] = Counter()
     with lake_object:
         for batch in lake_object.read():
-            if len(seen):
-                batch = batch.filter(pc.invert(pc.is_in(batch[arrow.OBSERVED_AT], seen)))
+            if len(wanted) < len(lake_object.batches):
+                batch = batch.filter(pc.is_in(batch[arrow.OBSERVED_AT], pa.array(wanted, arrow.INSTANT)))
             counts.update(
                 {each["values"]: each["counts"] for each in pc.value_counts(batch[arrow.OBSERVED_AT]).to_pylist()}
             )
@@ -134,17 +158,25 @@ def _copy(db: Connection, table: Table, chunk: Chunk) -> None:
         db.execute(sql(insert, raw=table.raw, columns=columns, values=values))
 
 
-def _record(db: Connection, table: Table, lake_object: LakeObject, counts: Counter[datetime], load_id: int) -> int:
+def _record(
+    db: Connection,
+    table: Table,
+    lake_object: LakeObject,
+    batches: dict[datetime, Batch],
+    counts: Counter[datetime],
+    load_id: int,
+) -> None:
     path = lake_object.path
-    for batch in lake_object.batches:
-        observed_at = datetime.fromisoformat(batch.observed_at)
-        where = [path, observed_at, table.source, table.name, paths.day_in(path), load_id]
+    for at, batch in batches.items():
+        where = [path, at, table.source, table.name, paths.day_in(path), load_id]
         db.execute(
-            "insert into daybook.batches values (%s, %s, %s, %s, %s, %s, %s, %s, %s, %s) on conflict do nothing",
-            [*where, counts[observed_at], batch.source_rows, Jsonb(batch.source_sums), batch.is_scheduled],
+            "insert into daybook.batches values (%s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s)",
+            [*where, counts[at], batch.source_rows, Jsonb(batch.source_sums), batch.is_scheduled, batch.files],
         )
+    # An object with a batch still to load must look changed to the next load.
     db.execute(
-        "insert into daybook.objects values (%s, %s) on conflict (path) do update set etag = excluded.etag",
-        [path, lake_object.etag],
+        "insert into daybook.objects select %(path)s, %(etag)s"
+        " where (select count(*) from daybook.batches where path = %(path)s) >= %(batches)s"
+        " on conflict (path) do update set etag = excluded.etag",
+        {"path": path, "etag": lake_object.etag, "batches": len(lake_object.batches)},
     )
-    return counts.total()

@@ -6,6 +6,7 @@ TIMESTAMPTZ = "timestamp with time zone"
 TIMESTAMP = "timestamp without time zone"
 ALIASES = {"timestamptz": TIMESTAMPTZ, "timestamp": TIMESTAMP, "int": "integer", "bool": "boolean"}
 INTEGER_DIGITS = {"smallint": 5, "integer": 10, "bigint": 19}
+PLAIN = (*INTEGER_DIGITS, "boolean", "real", "double precision", "text", "date", TIMESTAMP, TIMESTAMPTZ)
 
 
 def canonical(name: str) -> str:
@@ -23,6 +24,12 @@ def precision_and_scale(name: str) -> tuple[int, int] | None:
 
 def is_numeric(name: str) -> bool:
     return name == "numeric" or precision_and_scale(name) is not None
+
+
+def is_plain(name: str) -> bool:
+    """Whether Arrow has an exact type for it."""
+    digits = precision_and_scale(name)
+    return 0 <= digits[1] <= digits[0] <= 38 if digits else name in PLAIN
 
 
 def holds(wide: str, narrow: str) -> bool:

@@ -3,10 +3,11 @@
 from psycopg.sql import SQL, Composable, Identifier
 
 from daybook import pgtypes
-from daybook.postgres import Connection, column_types, definitions, names, sql, sql_file
+from daybook.postgres import Connection, column_types, definitions, names, scalar, sql, sql_file
 from daybook.sources import Table
 
 BOOKKEEPING = ["_deleted", "_observed_at", "_day", "_load_id", "_is_quarantined", "_decided_in"]
+UNFILLED = "Added later, and not yet filled for history."
 
 
 def ensure(db: Connection, table: Table, types: dict[str, str]) -> dict[str, str]:
@@ -22,8 +23,41 @@ def ensure(db: Connection, table: Table, types: dict[str, str]) -> dict[str, str
         if present.get(column) != needed:
             change = "alter {name} type {type} using {name}::{type}" if column in present else "add {name} {type}"
             db.execute(sql("alter table {raw} " + change, raw=table.raw, name=Identifier(column), type=SQL(needed)))
+            if column not in present:
+                db.execute(
+                    sql(
+                        "comment on column {raw}.{name} is {note}",
+                        raw=table.raw,
+                        name=Identifier(column),
+                        note=UNFILLED,
+                    )
+                )
             present[column] = needed
     return present
+
+
+def is_unfilled(db: Connection, table: Table) -> bool:
+    present = column_types(db, table.raw)
+    query = "select true from pg_description where objoid = to_regclass(%s) and description = %s"
+    return bool(
+        present and (table.columns.keys() - present.keys() or scalar(db, query, [table.raw.as_string(), UNFILLED]))
+    )
+
+
+def mark_filled(db: Connection, table: Table) -> None:
+    for column in ensure(db, table, table.columns):
+        db.execute(sql("comment on column {raw}.{name} is null", raw=table.raw, name=Identifier(column)))
+
+
+def protect(db: Connection, table: Table) -> None:
+    """Let the analyst role, if there is one, read the listed columns that are not personal."""
+    if scalar(db, "select to_regrole('analyst')"):
+        visible = [column for column in (*table.columns, *BOOKKEEPING) if column not in table.personal]
+        hidden = column_types(db, table.raw).keys() - visible
+        grant = (
+            "revoke all on {raw} from analyst; grant select" + " ({columns})" * bool(hidden) + " on {raw} to analyst"
+        )
+        db.execute(sql(grant, raw=table.raw, columns=names(visible)))
 
 
 def create_indexes(db: Connection, table: Table) -> None:

@@ -4,12 +4,13 @@ import os
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
+from urllib.parse import quote, unquote, urlencode, urlsplit
 
 from daybook import postgres
 from daybook.errors import Refused
 from daybook.settings import Settings, load_settings
-from daybook.sources import Source, load_sources
+from daybook.sources import Source, Table, load_sources
 
 if TYPE_CHECKING:
     from daybook.lake.store import Store
@@ -23,6 +24,18 @@ def url_from_environment(connection: str) -> str:
     return os.environ[variable]
 
 
+def as_url(connection: Any) -> str:
+    """An Airflow Connection as a URL. Its own `get_uri` hides extras under a key that libpq refuses."""
+    login, password, host, path = (
+        quote(each or "", safe="")
+        for each in (connection.login, connection.password, connection.host, connection.schema)
+    )
+    port = f":{connection.port}" if connection.port else ""
+    scheme = "postgresql" if (connection.conn_type or "").startswith("postgres") else "generic"
+    extras = urlencode(connection.extra_dejson, quote_via=quote)
+    return f"{scheme}://{login}:{password}@{host}{port}/{path}?{extras}".rstrip("?")
+
+
 @dataclass
 class Site:
     settings: Settings = field(default_factory=load_settings)
@@ -32,14 +45,22 @@ class Site:
     def sources(self) -> dict[str, Source]:
         return load_sources(self.settings)
 
+    @property
+    def tables(self) -> list[Table]:
+        return [table for source in self.sources.values() for table in source.tables.values()]
+
     @cached_property
     def lake(self) -> "Store":
         return self.store(self.settings.lake_url)
 
-    def store(self, url: str) -> "Store":
+    def store(self, url: str, connection: str = "lake") -> "Store":
         from daybook.lake.store import Store  # boto3 is slow to import, and `daybook status` does not need it
 
-        return Store(url, self.url_of("lake"))
+        return Store(url, self.url_of(connection))
+
+    def secret_of(self, connection: str) -> str:
+        """A Connection's password. A URL that is itself a secret is kept there, where Airflow encrypts and masks it."""
+        return unquote(urlsplit(self.url_of(connection)).password or "")
 
     def warehouse(self) -> postgres.Connection:
         return postgres.connect(self.url_of("warehouse"))

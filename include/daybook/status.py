@@ -4,6 +4,7 @@ from datetime import date, datetime
 from typing import Any
 
 from daybook import ledger
+from daybook.alerts.incidents import open_incidents
 from daybook.audit.holds import open_holds
 from daybook.days import Days, last_due, ranges
 from daybook.postgres import Connection
@@ -20,17 +21,19 @@ def read_status(site: Site, now: datetime) -> dict[str, Any]:
             "publication": publication and {"id": publication.publication_id, "at": publication.published_at},
             "build_error": build and build.error,
             "failing_checks": [_finding(each) for each in findings if each.severity == "block"],
-            "warnings": [_finding(each) for each in findings if each.severity == "warn"],
+            "warnings": [_finding(each) for each in findings if each.severity in ("alert", "warn")],
             "holds": [
                 {
                     "id": hold.hold_id,
                     "check": hold.check_name,
+                    "source": hold.source,
                     "table": hold.table_name,
                     "message": hold.message,
                     "since": hold.opened_at,
                 }
                 for hold in open_holds(db)
             ],
+            "alerts": [{"title": each.title, "since": each.opened_at} for each in open_incidents(db)],
             "lock": holder and holder._asdict(),
         }
 

@@ -1,6 +1,7 @@
 """Transform: one `dbt build` of the private candidate, over every load so far."""
 
 import re
+from contextlib import nullcontext
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -31,6 +32,7 @@ class Model:
     key: list[str]
     is_mart: bool
     day_column: str | None
+    parents: list[str]
 
 
 def models_of(build: Any) -> dict[str, Model]:
@@ -44,9 +46,13 @@ def transform(
     full_refresh: bool = False,
     reuse: bool = False,
     builder: dbt.Builder = dbt.build_in_process,
+    locked: Connection | None = None,
 ) -> str:
-    """Returns each model's result as Markdown. With `reuse`, a build that already covers every load will do."""
-    with ledger.locked(site, "transform") as db:
+    """Returns each model's result as Markdown. With `reuse`, a build that already covers every load will do.
+
+    `locked` is for a caller that holds the lock already.
+    """
+    with nullcontext(locked) if locked else ledger.locked(site, "transform") as db:
         last, mark = ledger.last_build(db), ledger.last_load(db)
         project, code = _project_digest(site, db), dbt.digest(site.settings, ["models/**/*", "tests/**/*"])
         is_same_project = bool(last and last.finished_at and last.project == project)
@@ -82,8 +88,9 @@ def transform(
 
 def _project_digest(site: Site, db: Connection) -> str:
     """What any model may depend on without naming it. When this changes, every model is rebuilt."""
-    tables = [table for source in site.sources.values() for table in source.tables.values()]
-    shapes = [raw.ensure(db, table, table.columns) for table in tables]
+    shapes = [sorted(raw.ensure(db, table, table.columns).items()) for table in site.tables]
+    for table in site.tables:
+        raw.protect(db, table)
     files = ["dbt_project.yml", "package-lock.yml", "macros/**/*", "seeds/**/*"]
     return dbt.digest(site.settings, files, site.settings.timezone.key, shapes)
 
@@ -110,7 +117,8 @@ def _failure(db: Connection, build_id: int, exception: BaseException | None, res
 
 
 def _finish(db: Connection, build_id: int, nodes: list[Any]) -> None:
-    models = {node.alias: asdict(_model(node)) for node in nodes}
+    relations = {node.unique_id: f"{node.schema}.{node.alias}" for node in nodes}
+    models = {node.alias: asdict(_model(node, relations)) for node in nodes}
     with db.transaction():
         # A model that sat this build out will have missed its changes, so it starts afresh if it comes back.
         db.execute("delete from daybook.models where name <> all(%s)", [list(models)])
@@ -119,11 +127,13 @@ def _finish(db: Connection, build_id: int, nodes: list[Any]) -> None:
         )
 
 
-def _model(node: Any) -> Model:
+def _model(node: Any, relations: dict[str, str]) -> Model:
     key = getattr(node.config, "unique_key", None) or []
     written = [part.strip() for part in (key.split(",") if isinstance(key, str) else key)]
     columns = [part[1:-1].replace('""', '"') if part.startswith('"') else part.lower() for part in written]
-    return Model(node.schema, node.alias, columns, node.fqn[1] == "marts", node.config.meta.get("day_column"))
+    parents = [relations[each] for each in node.depends_on.nodes if each in relations]
+    parents += [f"raw_{source}.{table}" for source, table in node.sources]
+    return Model(node.schema, node.alias, columns, node.fqn[1] == "marts", node.config.meta.get("day_column"), parents)
 
 
 def _as_markdown(results: list[Any], days: Days | None, mark: int) -> str:

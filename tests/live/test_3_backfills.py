@@ -59,7 +59,7 @@ def test_a_kill_between_the_commit_and_the_event_still_announces(live):
         run = live.trigger(business_date="2026-03-14")
         eventually(lambda: live.warehouse(waiting))
         # Publish is now inside its transaction. After the commit it will stop again, on its way to report success.
-        metadata.execute("lock xcom in share mode")
+        metadata.execute("lock xcom_v2 in share mode")
         warehouse.rollback()
         eventually(lambda: 14 in live.orders())
         [(pid,)] = live.metadata("select pid from task_instance where run_id = %s and state = 'running'", [run])
@@ -88,5 +88,7 @@ def test_a_scheduled_run_takes_missed_days_while_a_backfill_runs_on_the_same_ord
     assert logical_date.astimezone(today.tzinfo).date() == today.date() - timedelta(days=1)
     assert live.orders("status")[15] == "shipped"
     assert 16 in live.orders()
+    ranks = "select min(priority_weight), max(priority_weight) from task_instance where run_id like %s"
+    assert live.metadata(ranks, [run])[0][0] > live.metadata(ranks, ["backfill%"])[0][1]
     assert oracle.published(live.reader_url) == oracle.expected(live.shop_url, "America/New_York")
     live.configure()

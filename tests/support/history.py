@@ -145,7 +145,10 @@ class History:
         assert oracle.published(world.reader_url) == oracle.expected(world.shop_url, "UTC", "lake")
         self.check_customers(mark)
 
-        accepted = "select (item ->> 'order_id')::int, (item ->> 'amount')::numeric from daybook.decided where check_name is not null"
+        accepted = (
+            "select (item ->> 'order_id')::int, (item ->> 'amount')::numeric from daybook.decided"
+            " where check_name is not null"
+        )
         bad = world.read("select order_id, amount from analytics.fct_orders where amount < 0 and status <> 'returned'")
         assert set(bad) <= set(world.warehouse(accepted))
 

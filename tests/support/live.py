@@ -1,13 +1,17 @@
 """The whole platform, driven from a shell as its users drive it."""
 
+import json
 import os
 import subprocess
 import sys
 from pathlib import Path
 from unittest.mock import patch
 
+import httpx
+
 from daybook.airflow_api import Airflow
 from daybook.lake.store import Store
+from daybook.stack.state import State
 from tests.support.project import copy_project, eventually, remove, scratch_folder
 from tests.support.shop import Shop, query
 
@@ -85,6 +89,26 @@ class Live(Shop):
                 process.kill()
         assert process.returncode == exit_code, output
         return output
+
+    @property
+    def state(self):
+        return State(**json.loads((self.home / ".daybook" / "state.json").read_text()))
+
+    def login(self, user):
+        token = httpx.post(
+            f"{self.airflow.url}/auth/token", json={"username": user, "password": self.state.password(user)}
+        )
+        return {"Authorization": f"Bearer {token.json()['access_token']}"}
+
+    def reparse(self, dag, has_changed):
+        (self.home / "dags" / "daily.py").touch()
+
+        def tasks():
+            return [
+                task["task_id"] for task in (self.airflow.call("GET", "dags", dag, "tasks") or {"tasks": []})["tasks"]
+            ]
+
+        eventually(lambda: has_changed(tasks()))
 
     def store(self, url):
         return Store(url, self.env["AIRFLOW_CONN_LAKE"])

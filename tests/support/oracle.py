@@ -21,7 +21,8 @@ EXPECTED = {
         from orders o where status <> 'cancelled' group by 1, 2, 3""",
     "dm_sales_cumulative": f"""
         select day, currency,
-            (select sum(amount) from orders o where status <> 'cancelled' and currency = d.currency and {ORDER_DATE} <= day)
+            (select sum(amount) from orders o
+                where status <> 'cancelled' and currency = d.currency and {ORDER_DATE} <= day)
         from (select distinct {ORDER_DATE} as day, currency from orders o where status <> 'cancelled') d""",
 }
 PUBLISHED = {
@@ -60,7 +61,7 @@ def _sorted(rows):
 
 
 def customer_versions(observations):
-    """One customer's (segment, valid_from, valid_to), from their (observed_at, updated_at, segment, is_gone) in order."""
+    """One customer's (segment, valid_from, valid_to), from each (observed_at, updated_at, segment, is_gone)."""
     versions, updates, previous = [], [], "gone"
     for observed_at, updated_at, segment, is_gone in observations:
         state = "gone" if is_gone else (segment,)

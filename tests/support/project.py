@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
-PARTS = ["dags", "dbt_project", "include/sources", "include/expectations"]
+PARTS = ["dags", "dbt_project", "include/sources", "include/expectations", "include/contracts"]
 
 
 def scratch_folder():
@@ -20,6 +20,11 @@ def copy_project(home):
         shutil.rmtree(home / part, ignore_errors=True)
         shutil.copytree(ROOT / part, home / part, ignore=shutil.ignore_patterns("target", "logs", "__pycache__"))
     (home / "daybook.yml").write_text("start_date: 2026-03-01\n")
+
+
+def add_example(home, name):
+    for part in ("include", "dbt_project"):
+        shutil.copytree(ROOT / "examples" / name / part, home / part, dirs_exist_ok=True)
 
 
 def remove(home):

@@ -71,4 +71,4 @@ class Storage:
                 db.execute(f"create database {name} template empty_{name} owner {owner}")
         prefix = uuid.uuid4().hex
         places = {"lake_url": f"s3://raw/{prefix}", "reports_url": f"s3://reports/{prefix}"}
-        yield World(self, load_settings(places | settings))
+        yield World(self, load_settings(places | {name: str(value) for name, value in settings.items()}))

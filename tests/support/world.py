@@ -49,7 +49,7 @@ class World(Shop):
     def finish(self, covered=None, **options):
         site = self.site
         load(site)
-        transform(site, covered, **options)
+        self.built = transform(site, covered, **options)
         return publish(site)
 
     def run(self, first, last=None, full_refresh=False, **options):

@@ -4,15 +4,14 @@ from collections.abc import Iterator
 
 from daybook import raw
 from daybook.audit.finding import Candidate, Finding, let_through
+from daybook.audit.suites import Deletes
 from daybook.postgres import names, scalar, sql, sql_file
 from daybook.sources import Table
 
 CHECK = "mass_delete"
-MIN_ROWS = 100
-MIN_SHARE = 0.10
 
 
-def findings(candidate: Candidate, table: Table) -> Iterator[Finding]:
+def findings(candidate: Candidate, table: Table, rule: Deletes) -> Iterator[Finding]:
     query = sql_file(
         "unpublished_deletes",
         raw=table.raw,
@@ -25,11 +24,11 @@ def findings(candidate: Candidate, table: Table) -> Iterator[Finding]:
     )
     batches = dict(candidate.db.execute(query).fetchall())
     deleted = sum(batches.values())
-    if deleted <= MIN_ROWS:
+    if deleted <= rule.rows:
         return
     before = raw.current(table, up_to=candidate.published)
     total = scalar(candidate.db, sql("select count(*) from {before} r where not _deleted", before=before))
-    if deleted > total * MIN_SHARE:
+    if deleted > total * rule.share:
         message = f"{deleted:,} of the {total:,} rows of {table.name} are gone from the source (`{CHECK}`)."
         next_step = f"If that was an accident, put them back, then:  daybook reconcile --source {table.source}"
-        yield Finding(CHECK, table, "hold", message, next_step, items=list(batches))
+        yield Finding(CHECK, table, rule.severity, message, next_step, items=list(batches))

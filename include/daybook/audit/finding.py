@@ -1,15 +1,16 @@
 """What a check reports, and what it is given to look at."""
 
 from dataclasses import dataclass, field
+from datetime import date
 from typing import Literal
 
 from psycopg.sql import Composable
 
-from daybook.postgres import Connection, sql
+from daybook.postgres import Connection, scalar, sql
 from daybook.sources import Table
 from daybook.transform import Model
 
-Severity = Literal["block", "hold", "warn"]
+Severity = Literal["block", "hold", "alert", "warn"]  # "alert" warns, and tells someone
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,7 @@ class Finding:
     next_step: str = ""
     keys: list[str] = field(default_factory=list)
     items: list[str] = field(default_factory=list)
+    day: date | None = None
 
 
 def let_through(table: Table, check: str) -> Composable:
@@ -43,3 +45,7 @@ def let_through(table: Table, check: str) -> Composable:
         table=table.name,
         check=check,
     )
+
+
+def is_let_through(db: Connection, table: Table, check: str, item: str) -> bool:
+    return bool(scalar(db, sql("select {item}::jsonb in {items}", item=item, items=let_through(table, check))))

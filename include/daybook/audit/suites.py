@@ -4,7 +4,7 @@ from datetime import date
 from typing import Any
 
 import yaml
-from pydantic import field_validator
+from pydantic import Field, field_validator
 
 from daybook.audit.finding import Severity
 from daybook.errors import Refused
@@ -12,16 +12,40 @@ from daybook.settings import Config, Settings, validated
 from daybook.sources import Table
 
 
-class Check(Config):
-    """One expectation. It holds for the rows that meet `where` (SQL), on days from `since` to `until`, both included."""
+class Dated(Config):
+    """A rule that holds for the days from `since` to `until`, so that a backfill is judged by the rules of its day."""
 
-    name: str
+    since: date | None = None
+    until: date | None = None
+
+    def holds_on(self, day: date) -> bool:
+        return (self.since or day) <= day <= (self.until or day)
+
+
+class Volume(Dated):
+    """How far below its weekday's median a day may fall, where that median is at least `min_median`."""
+
+    alert_below: float = Field(0.4, gt=0)
+    hold_below: float = Field(0.8, gt=0)
+    min_median: int = Field(20, ge=1)
+
+
+class Deletes(Config):
+    """A delete of more than `rows` rows and more than `share` of the table."""
+
+    severity: Severity = "hold"
+    rows: int = 100
+    share: float = 0.1
+
+
+class Check(Dated):
+    """One expectation, for the rows that meet `where`, which is SQL."""
+
+    name: str = Field(pattern=r"^\w+$")
     severity: Severity
     type: str
     kwargs: dict[str, Any] = {}
     where: str = "true"
-    since: date | None = None
-    until: date | None = None
 
     @field_validator("kwargs")
     @classmethod
@@ -38,6 +62,8 @@ class Suite(Config):
     model: str
     day: str | None = None
     checks: list[Check] = []
+    volume: list[Volume] = []
+    deletes: Deletes = Deletes()
 
 
 def load_suite(settings: Settings, table: Table) -> Suite | None:

@@ -1,6 +1,5 @@
 """Great Expectations guards the values of the rows that changed."""
 
-import shlex
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import date
@@ -11,29 +10,26 @@ from great_expectations.data_context.types.base import DataContextConfig, InMemo
 from psycopg.conninfo import conninfo_to_dict
 from psycopg.sql import SQL, Composable, Identifier
 
-from daybook import raw
-from daybook.audit.finding import Candidate, Finding, let_through
+from daybook.audit import data_docs, failures
+from daybook.audit.failures import VIEW
+from daybook.audit.finding import Candidate, Finding
 from daybook.audit.suites import Check, Suite
-from daybook.decisions import key_text
 from daybook.errors import NotYet, Refused
-from daybook.postgres import conninfo, definitions, names, scalar, sql, sql_file
+from daybook.postgres import conninfo, names, scalar, sql
+from daybook.site import Site
 from daybook.sources import Table
-
-SAMPLE_KEYS = 10
-MAX_KEYS = 100_000
-VIEW = "audited_rows"
 
 
 class Validator:
-    def __init__(self, url: str, candidate: Candidate) -> None:
-        self.candidate = candidate
+    def __init__(self, site: Site, candidate: Candidate) -> None:
+        self.site, self.candidate = site, candidate
         config = DataContextConfig(
             store_backend_defaults=InMemoryStoreBackendDefaults(),
             analytics_enabled=False,
             progress_bars={"globally": False},
         )
         self.context = gx.get_context(project_config=config, mode="ephemeral")
-        login = conninfo_to_dict(conninfo(url))
+        login = conninfo_to_dict(conninfo(site.url_of("warehouse")))
         # The address must look like one, but connect_args decide where it leads, and keep the password out of it.
         self.warehouse = self.context.data_sources.add_postgres(
             "warehouse",
@@ -82,22 +78,28 @@ class Validator:
         name = f"{table.source}.{table.name}.{len(self.warehouse.assets)}"
         asset = self.warehouse.add_table_asset(name, table_name=VIEW)
         batch = asset.add_batch_definition_whole_table("unpublished").get_batch()
-        for position, result in self._run(batch, name, dict(enumerate(checks)), table).items():
-            if not result.success and (finding := self._finding(table, suite, checks[position], result.result)):
+        validation = self._run(batch, name, checks, table)
+        failed = {
+            each.expectation_config.meta["position"]: each.result for each in validation.results if not each.success
+        }
+        for position, result in sorted(failed.items()):
+            if finding := failures.describe(self.candidate, table, suite, checks[position], result):
+                if finding.severity != "warn":
+                    data_docs.write_page(self.site, table, finding.check, validation)
                 yield finding
 
-    def _run(self, batch: Any, name: str, checks: dict[int, Check], table: Table) -> dict[int, Any]:
+    def _run(self, batch: Any, name: str, checks: list[Check], table: Table) -> Any:
         expectations = [
             {"type": check.type, "kwargs": check.kwargs, "meta": {"check": check.name, "position": position}}
-            for position, check in checks.items()
+            for position, check in enumerate(checks)
         ]
         try:
             suite = gx.ExpectationSuite(name=name, expectations=expectations)
         except (gx.exceptions.GreatExpectationsError, ValueError) as error:
             raise Refused(f"Fix include/expectations/{table.source}/{table.name}.yml: {error}") from None
         detail = {"result_format": "COMPLETE", "unexpected_index_column_names": table.key}
-        results = batch.validate(suite, result_format=detail).results
-        for result in results:
+        validation = batch.validate(suite, result_format=detail)
+        for result in validation.results:
             if not result.success and not result.result:
                 check, info = result.expectation_config.meta["check"], result.exception_info
                 causes = {
@@ -105,43 +107,4 @@ class Validator:
                 }
                 error_type = NotYet if any("OperationalError" in cause for cause in causes) else Refused
                 raise error_type(f"The check `{check}` of {table.name} could not run: {' '.join(causes)}")
-        return {result.expectation_config.meta["position"]: result for result in results}
-
-    def _finding(self, table: Table, suite: Suite, check: Check, result: dict[str, Any]) -> Finding | None:
-        if "unexpected_index_query" not in result:
-            message = f"{table.name} fails `{check.name}` (observed: {result.get('observed_value')})."
-            item = f'{{"load": {self.candidate.mark}}}'
-            return Finding(
-                check.name, table, check.severity, message, "Fix it at the source and run again.", items=[item]
-            )
-        query = sql_file(
-            "failing_rows",
-            unexpected=SQL(result["unexpected_index_query"].rstrip("; \n").replace("%%", "%")),
-            rows=Identifier("daybook", VIEW),
-            key=names(table.key),
-            key_types=definitions(table.key_types),
-            day=Identifier(suite.day) if suite.day else None,
-            latest=raw.latest(table, "failing", self.candidate.mark),
-            content=raw.content("version"),
-            let_through=let_through(table, check.name),
-            limit=SAMPLE_KEYS if check.severity == "warn" else MAX_KEYS,
-        )
-        rows = self.candidate.db.execute(query).fetchall()
-        if not rows:
-            return None
-        total, sample = rows[0].total, [key_text(table, row.key) for row in rows[:SAMPLE_KEYS]]
-        days = sorted({str(row.day) for row in rows if row.day})
-        where = f"key{'s' * (total > 1)} {', '.join(sample)}{', ...' * (total > len(sample))}"
-        where += f"; day {days[0]}" if len(days) == 1 else f"; days {days[0]} to {days[-1]}" if days else ""
-        what = f"{total:,} {table.name} fail" if total > 1 else f"1 row of {table.name} fails"
-        which = shlex.join(sample) if total <= SAMPLE_KEYS else f"--check {shlex.quote(check.name)}"
-        name = table.name if table.source == "shop" else f"{table.source}.{table.name}"
-        return Finding(
-            check.name,
-            table,
-            check.severity,
-            f"{what} `{check.name}` ({where}).",
-            f'Fix {"them" if total > 1 else "it"} at the source and run again, or:  daybook accept {name} {which} --why "..."',
-            keys=[row.key for row in rows],
-            items=[row.content for row in rows],
-        )
+        return validation

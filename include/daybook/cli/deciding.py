@@ -2,6 +2,7 @@
 
 import getpass
 from collections.abc import Callable
+from datetime import date
 from typing import Annotated
 
 import typer
@@ -35,13 +36,21 @@ def approve(
     hold: Annotated[int, typer.Argument(help="From `daybook status`.")], why: Why, dry_run: Preview = False
 ) -> None:
     """Publish what one hold kept back. Exit codes as for run."""
-    from daybook.cli import follow
-
     site = Site()
     if decision := _decide(site, lambda db: decisions.approve(db, hold), why, dry_run):
-        with site.warehouse() as db:
-            day = max(ledger.loaded_days(db, decision.source))
-        raise typer.Exit(follow.run_dag(site.sources[decision.source].daily_dag, {"business_date": str(day)}))
+        raise typer.Exit(publish_now(site, decision.source))
+
+
+def publish_now(site: Site, source: str) -> int:
+    """Any run publishes what is waiting, and a run in Airflow also tells downstream."""
+    from daybook.cli import follow
+
+    return follow.run_dag(site.sources[source].daily_dag, {"business_date": str(_latest_day(site, source))})
+
+
+def _latest_day(site: Site, source: str) -> date:
+    with site.warehouse() as db:
+        return max(ledger.loaded_days(db, source), default=site.settings.start_date)
 
 
 def revoke(
@@ -74,8 +83,7 @@ def _about_rows(
     site = Site()
     table = find_table(site.sources, name)
     if _decide(site, lambda db: make(db, table, keys or decisions.failing_keys(db, table, check or "")), why, dry_run):
-        with site.warehouse() as db:
-            day = max(ledger.loaded_days(db, table.source))
+        day = _latest_day(site, table.source)
         console.print(f"The next run publishes. To start one now:  daybook run {day} --source {table.source}")
 
 

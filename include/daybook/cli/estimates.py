@@ -1,12 +1,11 @@
 """How long a run will take, judged by earlier ones."""
 
-from datetime import date
 from itertools import islice
 from math import ceil
 from statistics import median
 from typing import Any
 
-from daybook.airflow_api import Airflow
+from daybook.airflow_api import Airflow, days_in
 from daybook.cli.output import duration
 from daybook.days import Days
 
@@ -14,7 +13,7 @@ NO_HISTORY = "No run has finished yet, so there is no estimate."
 
 
 def for_one_run(airflow: Airflow, dag: str, days: Days) -> str:
-    runs = [(_days_in(run), run["duration"]) for run in _recent(airflow, dag) if run["run_type"] != "backfill"]
+    runs = [(days_in(run), run["duration"]) for run in _recent(airflow, dag) if run["run_type"] != "backfill"]
     if not runs:
         return NO_HISTORY
     # A run costs a fixed amount, and a little more for each day.
@@ -35,11 +34,6 @@ def for_backfill(airflow: Airflow, dag: str, days: int, at_once: int) -> str:
 
 def _recent(airflow: Airflow, dag: str) -> list[Any]:
     return [run for run in islice(airflow.runs(dag, state="success", order_by="-end_date"), 100) if run["duration"]]
-
-
-def _days_in(run: Any) -> int:
-    first, last = run["conf"].get("business_date"), run["conf"].get("end_date")
-    return len(Days(date.fromisoformat(first), date.fromisoformat(last))) if first and last else 1
 
 
 def _about(seconds: float, runs: int) -> str:

@@ -23,7 +23,7 @@ def online_retail(
 ) -> None:
     """Load UCI Online Retail into the empty shop."""
     from daybook.demo.online_retail import fill
-    from daybook.files.values import Spelling
+    from daybook.sources import Spelling
 
     if "DAYBOOK_SHOP_URL" not in os.environ:
         raise Refused("DAYBOOK_SHOP_URL is not set. Run `make up DEMO=0`, then `source .daybook/env.sh`.")

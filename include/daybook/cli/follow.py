@@ -11,7 +11,7 @@ from daybook.errors import Refused
 
 T = TypeVar("T")
 FINISHED = ("success", "failed")
-MARKS = {"success": "✓", "failed": "✗"}
+MARKS = {"success": "✓", "failed": "✗", "skipped": "-"}
 PARSE_SECONDS = 90
 OUTAGE_SECONDS = 300
 
@@ -64,7 +64,7 @@ def follow(airflow: Airflow, dag: str, run_id: str) -> int:
             attempt = (task["task_id"], task["map_index"], task["try_number"], task["state"])
             if attempt in shown:
                 continue
-            if task["state"] in FINISHED:
+            if task["state"] in MARKS:
                 shown[attempt] = show(airflow, task)
             elif task["state"] == "up_for_retry":
                 shown[attempt] = 0
@@ -81,7 +81,7 @@ def follow(airflow: Airflow, dag: str, run_id: str) -> int:
 
 def show(airflow: Airflow, task: Any) -> int:
     outcome = airflow.outcome(task)
-    silent = "" if task["state"] == "success" else "It ended without a word; see its log."
+    silent = "It ended without a word; see its log." if task["state"] == "failed" else ""
     first, _, rest = (outcome.get("summary") or silent).partition("\n")
     line = f"{MARKS[task['state']]} {task['task_id']:<10}{task['duration'] or 0:6.1f} s  {first}"
     console.print(

@@ -38,7 +38,9 @@ def status(as_json: Annotated[bool, typer.Option("--json", help="For programs.")
         console.print(
             f'Hold {hold["id"]}: {hold["message"]}\n    daybook approve {hold["id"]} --why "..."', style="yellow"
         )
-    for check in found["warnings"]:
+    for alert in found["alerts"]:
+        console.print(f"Alert: {alert['title']}, since {alert['since']:%Y-%m-%d %H:%M} UTC", style="yellow")
+    for check in found["warnings"][:20]:
         console.print(f"Warning: {check['message']}", style="dim")
 
 
@@ -56,6 +58,19 @@ def _show_source(name: str, source: dict[str, Any]) -> None:
 def report(day: Annotated[str | None, typer.Argument(help="By default the latest.")] = None) -> None:
     """Fetch the CFO's report and open it."""
     open_page(fetch_report(Site(), day))
+
+
+def health() -> None:
+    """Write the health page and open it."""
+    from daybook.report.health import render
+
+    site, folder = Site(), state_dir() / "health"
+    store = site.store(site.settings.reports_url)
+    pages = {path: store.read(path) for path in store.etags(paths.DATA_DOCS) if ".." not in path}
+    for path, page in (pages | {"index.html": render(site, datetime.now(UTC))}).items():
+        (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        (folder / path).write_bytes(page)
+    open_page(folder / "index.html")
 
 
 def fetch_report(site: Site, day: str | None = None) -> Path:

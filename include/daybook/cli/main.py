@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import typer
 
-from daybook.cli import deciding, examples, looking, running, stack
+from daybook.cli import analysing, deciding, examples, looking, operating, running, sources, stack
 from daybook.cli.output import run_command
 
 app = typer.Typer(
@@ -16,13 +16,14 @@ app = typer.Typer(
 
 PANELS: dict[str, list[Callable[..., None]]] = {
     "Run": [running.run, running.reconcile],
-    "Look": [looking.status, looking.report],
+    "Look": [looking.status, looking.health, looking.report, analysing.diff],
     "Decide": [deciding.accept, deciding.quarantine, deciding.approve, deciding.revoke, deciding.list_decisions],
-    "Operate": [stack.up, stack.down],
+    "Operate": [stack.init, stack.up, stack.down, operating.doctor, operating.restore, operating.erase],
 }
 for panel, commands in PANELS.items():
     for command in commands:
         app.command(command.__name__.removeprefix("list_"), rich_help_panel=panel)(command)
+app.add_typer(sources.app, name="source", rich_help_panel="Operate")
 app.add_typer(examples.app, name="example", rich_help_panel="Operate")
 
 

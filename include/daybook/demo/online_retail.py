@@ -10,9 +10,9 @@ from pgpq import ArrowToPostgresBinaryEncoder
 from daybook.demo import shop
 from daybook.errors import Blocked, Refused
 from daybook.files.reader import read_file
-from daybook.files.values import Spelling
 from daybook.lake.arrow import INSTANT
 from daybook.postgres import Connection, sql_file
+from daybook.sources import Spelling
 
 ZONE = ZoneInfo("Europe/London")
 COLUMNS = {

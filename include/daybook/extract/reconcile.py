@@ -1,125 +1,27 @@
-"""Finds what the cursors missed: hard deletes, late commits, null cursors and silent edits."""
+"""Finds what daily runs missed: hard deletes, late commits, null cursors, silent edits and corrected files."""
 
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from datetime import date
-
-from psycopg.sql import SQL, Composable, Identifier
-
-from daybook import ledger, pgtypes, raw
-from daybook.days import ONE_DAY, Days, day_of, midnight, ranges
-from daybook.extract.daily import land_keys
-from daybook.extract.snapshot import Snapshot, snapshot
-from daybook.extract.window import Window
-from daybook.lake import arrow
-from daybook.postgres import Connection, column_types, definitions, joined, names, sql, sql_file
+from daybook import ledger
+from daybook.days import ONE_DAY, midnight
+from daybook.extract import database, drops, http
+from daybook.extract.landing import Request
+from daybook.extract.snapshot import snapshot
 from daybook.site import Site
-from daybook.sources import Source, Table
-
-BUCKETS = 16_384
-KEYS_PER_OBJECT = 100_000
+from daybook.sources import Source
 
 
 def reconcile(site: Site, source: Source) -> str:
-    """Land a repair or a tombstone for each row on which the source and raw disagree. Returns a summary."""
+    """Land whatever the source now holds and raw does not. Returns a summary."""
     with site.warehouse() as db:
-        landed = ledger.loaded_days(db, source.name)
-    if not landed:
-        return "no day has landed yet, so there is nothing to compare"
-    found = {}
-    with snapshot(site, source, midnight(max(landed) + ONE_DAY, site.settings.timezone)) as view:
-        for table in source.tables.values():
-            batches = enumerate(_differing_keys(site, view, table, landed))
-            found[table.name] = sum(land_keys(site.lake, view, table, keys, part).rows for part, keys in batches)
+        landed, erased = ledger.loaded_days(db, source.name), ledger.hold_erasures(db, source.name)
+        if not landed:
+            return "no day has landed yet, so there is nothing to compare"
+        if source.kind == "http":
+            return http.land(site, source, Request(sorted(landed)[-source.look_back_days :], erased=erased))
+        if source.kind == "files":
+            return drops.land(site, source, Request(sorted(drops.corrected_days(site, source, landed)), erased=erased))
+        with snapshot(site, source, midnight(max(landed) + ONE_DAY, site.settings.timezone), erased) as view:
+            found = {
+                name: database.land_differences(site, view, table, landed) for name, table in source.tables.items()
+            }
     differences = ", ".join(f"{rows:,} of {name}" for name, rows in found.items() if rows)
     return f"rows that differed: {differences}" if differences else "the warehouse matches the source"
-
-
-def _differing_keys(site: Site, view: Snapshot, table: Table, landed: set[date]) -> Iterator[list[str]]:
-    """Compare checksums of buckets of keys, then of the rows in the buckets that differ."""
-    types = view.types[table.name]
-    key_types = {column: types[column] for column in table.key}
-    skipped = _skipped(view, table, landed)
-    with view.connection() as source, site.warehouse() as warehouse, ThreadPoolExecutor(1) as beside:
-        warehouse.execute(sql("create temp table skipped ({key})", key=definitions(key_types)))
-        warehouse.execute(sql("create temp table theirs ({key}, _hash bigint)", key=definitions(key_types)))
-        parts = {"key": names(table.key), "table": view.relation(table), "skipped": skipped}
-        _pipe(source, sql("select {key} from {table} t where {skipped}", **parts), warehouse, "skipped")
-
-        theirs = _hashed(sql("select * from {table} t where {skipped} is not true", **parts), table, types)
-        ours = _hashed(_raw_rows(warehouse, table, types), table, types)
-        sums = "select _bucket, count(*), bit_xor(_hash) from {rows} r group by 1"
-        their_sums = beside.submit(lambda: set(source.execute(sql(sums, rows=theirs))))
-        buckets = list({row[0] for row in set(warehouse.execute(sql(sums, rows=ours))) ^ their_sums.result()})
-        if not buckets:
-            return
-        chosen = "select {key}, _hash from {rows} r where _bucket = any({buckets}::int[])"
-        _pipe(source, sql(chosen, key=parts["key"], rows=theirs, buckets=buckets), warehouse, "theirs")
-        ours = sql(chosen, key=parts["key"], rows=ours, buckets=buckets)
-        with warehouse.transaction(), warehouse.cursor("differing") as cursor:
-            cursor.execute(sql_file("differing_keys", key=parts["key"], ours=ours))
-            while rows := cursor.fetchmany(KEYS_PER_OBJECT):
-                yield [row[0] for row in rows]
-
-
-def _skipped(view: Snapshot, table: Table, landed: set[date]) -> Composable:
-    """Rows that a daily run has yet to bring: those touched in the open day, and those of no landed day."""
-    window = Window(view.settings, view.source, table)
-    today = day_of(view.observed_at, view.settings.timezone)
-    pending = ranges(day for day in Days(view.settings.start_date, today) if day not in landed)
-    return sql(
-        "({open} or (({pending}) and ({landed}) is not true))",
-        open=window.contains(Days(today, today)),
-        pending=joined(map(window.contains, [*pending, Days(today, date.max - 2 * ONE_DAY)]), " or "),
-        landed=joined(map(window.contains, ranges(landed)), " or "),
-    )
-
-
-def _raw_rows(db: Connection, table: Table, types: dict[str, str]) -> Composable:
-    """Raw's current rows in the source's types, less the skipped ones. A column that raw still lacks is null."""
-    present = column_types(db, table.raw)
-    columns = (
-        sql(
-            "{value}::{type} as {name}",
-            value=Identifier(name) if name in present else None,
-            type=SQL(type_),
-            name=Identifier(name),
-        )
-        for name, type_ in types.items()
-    )
-    return sql(
-        "select * from (select {columns} from {current} c where not _deleted) r"
-        " where not exists (select from skipped s where ({skipped_key}) = ({key}))",
-        columns=joined(columns),
-        current=raw.current(table, ledger.last_load(db)),
-        skipped_key=names(table.key, "s"),
-        key=names(table.key, "r"),
-    )
-
-
-def _hashed(rows: Composable, table: Table, types: dict[str, str]) -> Composable:
-    def value(name: str) -> Composable:
-        # The hash of a numeric ignores its sign, and some types have no hash at all.
-        if pgtypes.is_numeric(types[name]):
-            return sql("numeric_send({name})", name=Identifier(name))
-        return Identifier(name) if arrow.native_type(types[name]) else sql("{name}::text", name=Identifier(name))
-
-    return sql(
-        "(select {key}, hash_record(row({key_values})) & {mask} as _bucket,"
-        " hash_record_extended(row({values}), 0) as _hash from ({rows}) r)",
-        key=names(table.key),
-        key_values=joined(map(value, table.key)),
-        mask=BUCKETS - 1,
-        values=joined(map(value, types)),
-        rows=rows,
-    )
-
-
-def _pipe(source: Connection, query: Composable, warehouse: Connection, target: str) -> None:
-    with (
-        source.cursor().copy(sql("copy ({query}) to stdout", query=query)) as reader,
-        warehouse.cursor().copy(sql("copy {target} from stdin", target=Identifier(target))) as writer,
-    ):
-        for data in reader:
-            writer.write(data)
-    warehouse.execute(sql("analyze {target}", target=Identifier(target)))

@@ -1,8 +1,8 @@
 """Reads tables from one snapshot of a Postgres source, as Arrow batches."""
 
 import time
-from collections.abc import Iterator, Sequence
 from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from datetime import date, datetime
@@ -44,14 +44,21 @@ IS_FINITE = "min({name}) >= '0001-01-02' and max({name}) <= '9999-12-31 23:59:59
 class Snapshot:
     """The source as it was at `observed_at`. Any number of threads can read it, each on a connection of its own."""
 
-    def __init__(self, site: Site, source: Source, db: Connection, name: str, observed_at: datetime) -> None:
+    def __init__(
+        self, site: Site, source: Source, db: Connection, name: str, observed_at: datetime, erased: dict[str, list[str]]
+    ) -> None:
         self.settings = site.settings
         self.source = source
         self.url = site.url_of(source.connection)
         self.join = [BEGIN, sql("set transaction snapshot {name}", name=name).as_string()]
         self.observed_at = observed_at
         self.types = {name: catalog.checked_types(db, table) for name, table in source.tables.items()}
+        self.erased = erased
         self._natural = {name: column_types(db, Identifier(*table.origin)) for name, table in source.tables.items()}
+        self.unlisted = {
+            name: [column for column in self._natural[name] if column not in (*table.columns, *table.left_out)]
+            for name, table in source.tables.items()
+        }
 
     @contextmanager
     def connection(self) -> Iterator[Connection]:
@@ -59,15 +66,29 @@ class Snapshot:
             db.execute("; ".join(self.join))
             yield db
 
-    def relation(self, table: Table) -> Composable:
-        """The table's listed columns, in the types that raw keeps them in."""
-        natural = self._natural[table.name]
-        columns = (
-            sql("{name}::{type} as {name}", name=Identifier(name), type=SQL(type_))
-            if natural[name] != type_
-            else Identifier(name)
-            for name, type_ in self.types[table.name].items()
-        )
+    def relation(self, table: Table, types: dict[str, str] | None = None) -> Composable:
+        """The table's listed columns in the types that raw keeps them in, less what has been erased."""
+        natural, erased, columns = self._natural[table.name], self.erased.get(table.name), []
+        for name, type_ in (types or self.types[table.name]).items():
+            value: Composable = Identifier(name)
+            if natural[name] != type_:
+                value = sql("{value}::{type}", value=value, type=SQL(type_))
+            if erased and name in table.personal:
+                key = {column: self.types[table.name][column] for column in table.key}
+                value = sql(
+                    (
+                        "(case when ({key}) not in (select *"
+                        " from json_to_recordset({keys}) as k({types})) then {value} end)::{type}"
+                    ),
+                    key=joined(
+                        sql("{name}::{type}", name=Identifier(name), type=SQL(each)) for name, each in key.items()
+                    ),
+                    keys=f"[{','.join(erased)}]",
+                    types=definitions(key),
+                    value=value,
+                    type=SQL(type_),
+                )
+            columns.append(sql("{value} as {name}", value=value, name=Identifier(name)))
         return sql("(select {columns} from {origin})", columns=joined(columns), origin=Identifier(*table.origin))
 
     def read_days(self, table: Table, days: Days) -> Spool:
@@ -134,7 +155,10 @@ class Snapshot:
         types = self.types[table.name]
         times = [name for name, type_ in types.items() if type_ in ("date", pgtypes.TIMESTAMP, pgtypes.TIMESTAMPTZ)]
         query = sql(
-            "select count(*), array[{sums}]::numeric[], array[{finite}]::boolean[], {places} from {rows} r group by {groups}",
+            (
+                "select count(*), array[{sums}]::numeric[], array[{finite}]::boolean[], {places} from {rows} r"
+                " group by {groups}"
+            ),
             sums=joined(sql("coalesce(sum({name}), 0)", name=Identifier(name)) for name in table.money),
             finite=joined(sql(IS_FINITE, name=Identifier(name)) for name in times),
             places=joined(positions) if positions else 1,
@@ -171,7 +195,7 @@ def _split(
 
 
 @contextmanager
-def snapshot(site: Site, source: Source, complete_until: datetime) -> Iterator[Snapshot]:
+def snapshot(site: Site, source: Source, complete_until: datetime, erased: dict[str, list[str]]) -> Iterator[Snapshot]:
     """Open a snapshot that holds every commit made before `complete_until`."""
     with connect(site.url_of(source.connection)) as db:
         _wait_for_replica(db, source, complete_until, site.settings.replica_wait_seconds)
@@ -179,7 +203,7 @@ def snapshot(site: Site, source: Source, complete_until: datetime) -> Iterator[S
             db.execute(BEGIN)
             name = scalar(db, "select pg_export_snapshot()")
         db.execute("set local idle_in_transaction_session_timeout = 0")
-        yield Snapshot(site, source, db, name, observed_at)
+        yield Snapshot(site, source, db, name, observed_at, erased)
 
 
 def _wait_for_replica(db: Connection, source: Source, instant: datetime, seconds: float) -> None:

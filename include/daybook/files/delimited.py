@@ -70,7 +70,7 @@ def read_csv(text: str, wanted: list[str]) -> Texts:
         remaining = rows()
         while chunk := list(islice(remaining, CHUNK_ROWS)):
             for column, place in zip(chunks, places, strict=True):
-                column.append(pa.array([row[place] or None for row in chunk], pa.string()))
+                column.append(pa.array([row[place].strip() or None for row in chunk], pa.string()))
     except csv.Error as error:
         raise BadFile(
             (lines[-1] if lines else start + 1) + 1, f"its quotes do not pair up ({error}). Save it again as CSV"

@@ -14,7 +14,8 @@ import pyarrow.parquet as pq
 
 from daybook.errors import Blocked
 from daybook.files.delimited import BadFile, Texts, positions, read_csv, same_name
-from daybook.files.values import BadValue, Spelling, typed
+from daybook.files.values import BadValue, typed
+from daybook.sources import Spelling
 
 MAX_BYTES = 1 << 30
 
@@ -22,7 +23,7 @@ MAX_BYTES = 1 << 30
 def read_file(
     name: str, data: bytes, types: dict[str, pa.DataType], required: list[str], zone: ZoneInfo, spelling: Spelling
 ) -> pa.Table:
-    """The declared columns of a file. A time without an offset is in `zone`. Raises Blocked with the line and the cause."""
+    """The declared columns of a file. A time without an offset is in `zone`. Raises Blocked with line and cause."""
     try:
         return to_types(_texts(name.lower(), data, list(types)), types, required, zone, spelling)
     except BadFile as error:
@@ -96,7 +97,7 @@ parse_json = json.JSONDecoder(parse_float=_Number).decode
 
 
 def from_records(records: list[Any], wanted: list[str], lines: list[int] | None = None) -> Texts:
-    """JSON objects as columns of text. A key that an object lacks is null there; one that all of them lack is an error."""
+    """JSON objects as columns of text. A key that one object lacks is null; one that all of them lack is an error."""
     for row, record in enumerate(records):
         if not isinstance(record, dict):
             raise BadFile(lines[row] if lines else row + 1, "it is not a JSON object. Write one object a line")

@@ -4,29 +4,24 @@ import re
 from collections.abc import Callable
 from datetime import UTC, datetime
 from decimal import Decimal, InvalidOperation
-from typing import Any, Literal
+from typing import Any
 from zoneinfo import ZoneInfo
 
 import pyarrow as pa
 import pyarrow.compute as pc
 from dateutil import parser
 
-from daybook.settings import Config
+from daybook.sources import Spelling
 
 BOOLEANS = dict.fromkeys(("true", "t", "yes", "y", "1"), True) | dict.fromkeys(("false", "f", "no", "n", "0"), False)
 # For each decimal mark, what a number looks like. Thousands are grouped in threes, and never start with a zero.
+SPACERS = r" '\x{2019}\x{a0}\x{202f}"
 NUMBERS = {
-    mark: rf"^[+-]?((\d+|[1-9]\d{{0,2}}([{group} '’\x{{a0}}\x{{202f}}]\d{{3}})+)([{mark}]\d*)?|[{mark}]\d+)([eE][+-]?\d{{1,3}})?$"
+    mark: rf"^[+-]?((\d+|[1-9]\d{{0,2}}([{group}{SPACERS}]\d{{3}})+)([{mark}]\d*)?|[{mark}]\d+)([eE][+-]?\d{{1,3}})?$"
     for mark, group in ((".", ","), (",", "."))
 }
+DEFAULTS = [datetime.fromisoformat(text) for text in ("2000-01-01", "2004-03-03")]
 YEAR_LAST = re.compile(r"(\d{1,2})([./-])(\d{1,2})\2(\d{4}|\d\d)(?!\d)")
-
-
-class Spelling(Config):
-    """How a file writes values, for the cases in which the file itself does not show it."""
-
-    decimal: Literal[".", ","] | None = None
-    date_order: Literal["dmy", "mdy"] | None = None
 
 
 class BadValue(Exception):
@@ -53,6 +48,8 @@ def typed(
             columns[name] = _each(
                 name, values, types[name], lambda text: BOOLEANS[text.lower()], "is not true or false"
             )
+        elif (row := _first(pc.match_substring(values, "\0"), True)) >= 0:
+            raise BadValue(name, values, row, "has a NUL character, which Postgres cannot store. Remove it")
         else:
             columns[name] = values
     return pa.table(columns)
@@ -165,8 +162,8 @@ def _parse_time(text: str, is_day_first: bool) -> datetime:
         raise ValueError(text)
     # dateutil fills in a missing part from its default, so a whole date is one that reads the same with two defaults.
     one, other = (
-        parser.parse(text, datetime(year, month, month), dayfirst=is_day_first and bool(match), tzinfos=_offset)  # noqa: DTZ001
-        for year, month in ((2000, 1), (2004, 3))
+        parser.parse(text, default=default, dayfirst=is_day_first and bool(match), tzinfos=_offset)
+        for default in DEFAULTS
     )
     if one != other:
         raise ValueError(text)

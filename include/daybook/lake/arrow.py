@@ -1,10 +1,14 @@
 """How Postgres values are held in Arrow: as an exact native type, or else as Postgres's own text."""
 
+import json
 from collections.abc import Iterable, Iterator
+from functools import reduce
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from daybook import pgtypes
+from daybook.sources import Table
 
 OBSERVED_AT = "_observed_at"
 DELETED = "_deleted"
@@ -27,7 +31,7 @@ NATIVE = {
 
 def native_type(postgres_type: str) -> pa.DataType | None:
     digits = pgtypes.precision_and_scale(postgres_type)
-    if digits and 0 <= digits[1] <= digits[0] <= 38:
+    if digits and pgtypes.is_plain(postgres_type):
         return pa.decimal128(*digits)
     return NATIVE.get(postgres_type)
 
@@ -50,6 +54,19 @@ def conform(batch: pa.RecordBatch, schema: pa.Schema) -> pa.RecordBatch:
 
 def constant(value: object, type_: pa.DataType, rows: int) -> pa.Array:
     return pa.repeat(pa.scalar(value, type_), rows)
+
+
+def without_personal(batch: pa.RecordBatch, table: Table, keys: list[str]) -> pa.RecordBatch:
+    """Blank the personal columns of the rows with these keys, which are JSON."""
+    for key in keys:
+        values = {column: pa.scalar(str(value)) for column, value in json.loads(key, parse_float=str).items()}
+        is_theirs = reduce(
+            pc.and_, (pc.equal(batch[name], each.cast(batch[name].type)) for name, each in values.items())
+        )
+        for place, field in enumerate(batch.schema):
+            if field.name in table.personal:
+                batch = batch.set_column(place, field, pc.if_else(is_theirs, None, batch[place]))
+    return batch
 
 
 def chunks(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:

@@ -30,6 +30,7 @@ class Batch:
     source_rows: int = 0
     source_sums: dict[str, str] = field(default_factory=dict)
     is_scheduled: bool = False
+    files: list[str] = field(default_factory=list)
 
 
 @dataclass
@@ -136,7 +137,7 @@ def write(store: Store, path: str, batches: list[Batch], parts: list[Rows], etag
 def set_aside(store: Store, path: str, stamp: str) -> None:
     """Move a damaged object out of the way, so that its day can be read again."""
     store.client.copy_object(**store.address(f"{paths.DAMAGED}{path}.{stamp}"), CopySource=store.address(path))
-    store.client.delete_object(**store.address(path))
+    store.delete(path)
 
 
 def _scratch() -> IO[bytes]:

@@ -6,9 +6,11 @@ from datetime import date, datetime
 from daybook.sources import Table
 
 REPAIRS = "_repairs/"
+STAGED = "_staged/"
 DAMAGED = "_damaged/"
 DECISIONS = "_ledger/decisions/"
 PUBLICATIONS = "_ledger/publications/"
+RECORD_FORMAT = 1  # of the JSON under _ledger/
 
 
 def days_prefix(table: Table) -> str:
@@ -31,6 +33,18 @@ def repairs_prefix(table: Table) -> str:
 def repair_path(table: Table, observed_at: datetime, part: int) -> str:
     """Rows read by key belong to no day."""
     return f"{repairs_prefix(table)}{stamp(observed_at)}-{part}.parquet"
+
+
+def is_of(table: Table, path: str) -> bool:
+    return path.startswith((days_prefix(table), repairs_prefix(table)))
+
+
+def publication_path(publication_id: int) -> str:
+    return f"{PUBLICATIONS}{publication_id:010}.json"
+
+
+def receipt_path(decision_id: int) -> str:
+    return f"_ledger/receipts/{decision_id:010}.json"
 
 
 def stamp(instant: datetime) -> str:

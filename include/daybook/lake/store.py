@@ -77,5 +77,17 @@ class Store:
     def write(self, path: str, body: bytes | IO[bytes], content_type: str = "application/octet-stream") -> None:
         self.client.put_object(**self.address(path), Body=body, ContentType=content_type)
 
+    def delete(self, path: str) -> None:
+        self.client.delete_object(**self.address(path))
+
+    def delete_versions(self, prefix: str, keep_latest: bool) -> None:
+        """In a bucket with versioning, a write or a delete only hides what was there."""
+        pages = self.client.get_paginator("list_object_versions").paginate(
+            Bucket=self.bucket, Prefix=self.prefix + prefix
+        )
+        for version in [each for page in pages for each in page.get("Versions", ())]:
+            if not (keep_latest and version["IsLatest"]):
+                self.client.delete_object(Bucket=self.bucket, Key=version["Key"], VersionId=version["VersionId"])
+
     def write_json(self, path: str, value: Any) -> None:
         self.write(path, json.dumps(value, default=str).encode(), "application/json")

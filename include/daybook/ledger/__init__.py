@@ -12,6 +12,9 @@ from daybook.postgres import Connection, scalar
 from daybook.site import Site
 
 LOCK = 0xDA7B00C
+EXTRACTS = LOCK + 1
+# The ledger itself; what readers see; and the old and new form of each row rebuilt since the last publication.
+SCHEMAS = ("daybook", "analytics", "changes")
 
 
 def migrate(db: Connection) -> None:
@@ -19,7 +22,8 @@ def migrate(db: Connection) -> None:
     scripts = sorted(Path(__file__).with_name("migrations").glob("*.sql"))
     with db.transaction():
         db.execute("select pg_advisory_xact_lock(%s)", [LOCK])
-        db.execute("create schema if not exists daybook")
+        for schema in SCHEMAS:
+            db.execute(f"create schema if not exists {schema}")
         db.execute("create table if not exists daybook.migrations (name text primary key)")
         applied = {row.name for row in db.execute("select name from daybook.migrations")}
         if newer := applied - {script.stem for script in scripts}:
@@ -70,6 +74,11 @@ def published_mark(db: Connection) -> int:
     return int(scalar(db, "select coalesce(max(mark), 0) from daybook.publications"))
 
 
+def latest_published_day(db: Connection) -> date | None:
+    day: date | None = scalar(db, "select max(day) from daybook.batches where load_id <= %s", [published_mark(db)])
+    return day
+
+
 def last_build(db: Connection) -> Any:
     return db.execute("select * from daybook.builds order by build_id desc limit 1").fetchone()
 
@@ -94,8 +103,25 @@ def blocking_keys(db: Connection, source: str) -> dict[str, list[str]]:
     """For each table, the keys (as JSON) of the rows that keep the gate shut."""
     keys = defaultdict(list)
     query = (
-        "select distinct table_name, unnest(keys) as key from daybook.findings where source = %s and severity <> 'warn'"
+        "select distinct table_name, unnest(keys) as key from daybook.findings where source = %s"
+        " and severity in ('block', 'hold')"
     )
     for row in db.execute(query, [source]):
         keys[row.table_name].append(row.key)
     return keys
+
+
+def hold_erasures(db: Connection, source: str) -> dict[str, list[str]]:
+    """For each table, the keys (as JSON) that are erased. A new erasure waits until this connection has closed."""
+    db.execute("set idle_session_timeout = 0")
+    db.execute("select pg_advisory_lock_shared(%s)", [EXTRACTS])
+    query = (
+        "select table_name, array_agg(distinct item::text) from daybook.in_force where kind = 'erase'"
+        " and source = %s group by 1"
+    )
+    return dict(db.execute(query, [source]).fetchall())
+
+
+def wait_for_extracts(db: Connection) -> None:
+    """Wait for the extracts under way, which may not know of the latest erasure."""
+    db.execute("select pg_advisory_xact_lock(%s)", [EXTRACTS])

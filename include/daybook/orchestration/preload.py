@@ -14,10 +14,12 @@ from daybook import dbt
 from daybook.lake.store import session
 
 MODULES = """
-    airflow.dag_processing.dagbag airflow.dag_processing.bundles.local airflow.sdk.execution_time.task_runner
-    airflow.providers.standard.decorators.python dbt.adapters.postgres dbt.cli.main dbt.task.build pyarrow.acero
-    sqlalchemy.dialects.postgresql.psycopg2 daybook.extract.reconcile daybook.load daybook.orchestration.reports
-    daybook.orchestration.tasks daybook.publish.publication daybook.report.cfo
+    airflow.dag_processing.bundles.local airflow.dag_processing.dagbag airflow.providers.standard.decorators.python
+    airflow.sdk.execution_time.task_runner daybook.extract.daily daybook.extract.reconcile daybook.load
+    daybook.orchestration.dags daybook.orchestration.extracting daybook.orchestration.reports
+    daybook.orchestration.tasks daybook.orchestration.waiting daybook.publish.events daybook.publish.publication
+    daybook.readiness daybook.report.cfo dbt.adapters.postgres dbt.cli.main dbt.task.build pyarrow.acero
+    sqlalchemy.dialects.postgresql.psycopg2
 """
 
 

@@ -8,6 +8,7 @@ from cosmos.config import ExecutionConfig, ProjectConfig, RenderConfig
 from cosmos.constants import InvocationMode, LoadMode, TestBehavior
 
 from daybook import dbt
+from daybook.orchestration.alerting import recover
 from daybook.orchestration.runs import connection_url, current_run
 from daybook.orchestration.transform import COSMOS_ARGS, profile
 from daybook.settings import Settings
@@ -57,3 +58,4 @@ def write_report(publication_id: int) -> None:
 
     with current_run() as run:
         run.summary = cfo.write_reports(run.site, publication_id)
+        recover(run)

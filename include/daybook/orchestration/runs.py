@@ -1,53 +1,28 @@
 """What every task shares: its conventions, its way to the services, and how it reports."""
 
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from datetime import timedelta
 from textwrap import indent
 from typing import Any
 
-from airflow.sdk import Connection, Param, get_current_context
+import psycopg
+from airflow.sdk import Connection, get_current_context
 from airflow.sdk._shared.secrets_masker import redact
 from airflow.sdk.exceptions import AirflowFailException, AirflowNotFoundException
+from psycopg.types.range import Range
 
 from daybook.days import Days, days_of_run
-from daybook.errors import DaybookError, NotYet
-from daybook.orchestration.timetable import BackfillsLast
-from daybook.settings import Settings
-from daybook.site import Site
+from daybook.errors import DaybookError, NotYet, Refused
+from daybook.site import Site, as_url
 
 OUTCOME = "outcome"
-
-DAY_PARAMS = {
-    "business_date": Param(
-        None, type=["null", "string"], format="date", description="The day. Overrides the logical date."
-    ),
-    "end_date": Param(None, type=["null", "string"], format="date", description="The last day of a range, included."),
-    "reextract": Param(False, type="boolean", description="Read the source again, also for days that are published."),
-    "full_refresh": Param(False, type="boolean", description="Rebuild every model from raw."),
-}
-
-
-def dag_defaults(settings: Settings) -> dict[str, Any]:
-    return {
-        "catchup": False,
-        "max_active_runs": 1,
-        "default_args": {
-            "owner": "data",
-            "execution_timeout": timedelta(hours=2),
-            "retries": 4,
-            "retry_delay": timedelta(seconds=settings.retry_seconds),
-            "retry_exponential_backoff": 2,
-            "max_retry_delay": timedelta(minutes=10),
-            "weight_rule": BackfillsLast(),
-        },
-    }
 
 
 def connection_url(connection: str) -> str:
     try:
-        return str(Connection.get(connection).get_uri())
+        return as_url(Connection.get(connection))
     except AirflowNotFoundException:
         raise DaybookError(f"Airflow has no Connection {connection!r}. Add it under Admin, Connections.") from None
 
@@ -65,6 +40,11 @@ class Run:
     def days(self) -> Days:
         logical_date = self.context["dag_run"].logical_date
         return days_of_run(self.site.settings, self.context["params"], logical_date, self.context["ti"].start_date)
+
+    @property
+    def may_reuse(self) -> bool:
+        """The runs of a backfill share builds and audits. A retried or cleared task always does its work."""
+        return self.is_a("backfill") and self.context["ti"].try_number == 1
 
     def flag(self, name: str) -> bool:
         return bool(self.context["params"].get(name))
@@ -85,14 +65,28 @@ class Run:
 def current_run() -> Iterator[Run]:
     """Report how the block ends. Bad data and bad params fail the task at once; anything else is retried."""
     run = Run(Site(url_of=connection_url), get_current_context())
+    started = time.monotonic()
     try:
         yield run
     except DaybookError as error:
         run.stop(str(error), error.exit_code)
-        raise AirflowFailException(run.summary) from None
+        raise AirflowFailException(run.summary) from error
     except Exception as error:
         run.stop(str(error) if isinstance(error, NotYet) else f"{type(error).__name__}: {error}", 1)
         raise
     finally:
         print(run.summary)
         run.context["ti"].xcom_push(OUTCOME, {"summary": run.summary, "exit_code": run.exit_code})
+        _record(run, time.monotonic() - started)
+
+
+def _record(run: Run, seconds: float) -> None:
+    """For the health page. A warehouse that is down has already failed the task, and must not hide why."""
+    ti, days = run.context["ti"], None
+    with suppress(Refused):
+        days = Range(run.days.first, run.days.last, "[]") if "business_date" in run.context["params"] else None
+    with suppress(psycopg.OperationalError, DaybookError), run.site.warehouse() as db:
+        db.execute(
+            "insert into daybook.attempts values (%s, %s, %s, %s, now(), %s, %s, %s)",
+            [ti.dag_id, ti.run_id, ti.task_id, days, seconds, run.exit_code, run.summary],
+        )

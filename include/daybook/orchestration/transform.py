@@ -46,11 +46,11 @@ class Transform(DbtBuildLocalOperator):  # type: ignore[misc]
                 run.site,
                 run.days if self.has_days else None,
                 full_refresh=run.flag("full_refresh"),
-                # The runs of a backfill share builds. A retried or cleared task always does its work.
-                reuse=run.is_a("backfill") and context["ti"].try_number == 1,
+                reuse=run.may_reuse,
                 builder=build,
             )
             run.summary = results.splitlines()[0]
+            print(results)
             run.note(results)
 
     def handle_exception_dbt_runner(self, result: Any) -> None:

@@ -14,8 +14,6 @@ from daybook.publish import tables
 from daybook.site import Site
 from daybook.transform import Model, models_of
 
-RECORD_FORMAT = 1
-
 
 def publish(site: Site) -> Verdict:
     """Publish the latest build, after judging it if no audit has passed it."""
@@ -29,22 +27,37 @@ def publish(site: Site) -> Verdict:
             return Verdict(_publish(site, db, build))
 
 
-def _publish(site: Site, db: Connection, build: Any) -> str:
-    marts = {name: model for name, model in models_of(build).items() if model.is_mart}
-    changes = _write_tables(db, marts)
+def republish(site: Site, db: Connection, build: Any, is_judged: bool) -> Verdict:
+    """For a restore, which holds the lock. What has been judged before is not a new publication."""
+    if not is_judged and (verdict := gate.judge(site, db, build)).is_held:
+        return verdict
+    with db.transaction():
+        _show(db, build) if is_judged else _publish(site, db, build)
+    return Verdict("restored")
+
+
+def _show(db: Connection, build: Any) -> dict[str, tables.Change]:
+    changes = _write_tables(db, _marts(build))
     _forget_changes(db)
     db.execute("update daybook.builds set verdict = 'published' where build_id = %s", [build.build_id])
+    return changes
 
+
+def _marts(build: Any) -> dict[str, Model]:
+    return {name: model for name, model in models_of(build).items() if model.is_mart}
+
+
+def _publish(site: Site, db: Connection, build: Any) -> str:
+    changes = _show(db, build)
     published = ledger.published_mark(db)
-    if not changes and build.mark == published:
+    # At mark 0 there are only the empty tables of a new warehouse, which are no news.
+    if not build.mark or (not changes and build.mark == published):
         return "nothing to change"
     new_days: set[date] = set()
     for source in site.sources:
         new_days |= ledger.loaded_days(db, source, build.mark) - ledger.loaded_days(db, source, published)
     # A day without a single order changes no table, and is news all the same.
-    announced = [model.table for model in marts.values()] if new_days and not changes else list(changes)
-    if not build.mark:
-        announced = []  # the empty tables of a new warehouse
+    announced = list(_marts(build)) if new_days and not changes else list(changes)
     days = sorted(new_days.union(*(change.days for change in changes.values())))
     publication = db.execute(
         "insert into daybook.publications (publication_id, mark, tables, days)"
@@ -53,8 +66,10 @@ def _publish(site: Site, db: Connection, build: Any) -> str:
     ).fetchall()[0]
     # Before the commit, so that the lake can restore whatever a reader has seen. A retry overwrites it.
     included = db.execute(sql_file("publication_record", published=published, mark=build.mark)).fetchall()[0]
-    record = {"format": RECORD_FORMAT, **publication._asdict(), **included._asdict()}
-    site.lake.write_json(f"{paths.PUBLICATIONS}{publication.publication_id:010}.json", record)
+    record = {"format": paths.RECORD_FORMAT, "after_mark": published, "logic": [build.project, build.code]}
+    site.lake.write_json(
+        paths.publication_path(publication.publication_id), record | publication._asdict() | included._asdict()
+    )
     rows = ", ".join(f"{change.rows:,} of {table}" for table, change in changes.items())
     return f"publication {publication.publication_id}: " + (f"rows changed: {rows}" if rows else "no row changed")
 
@@ -79,9 +94,7 @@ def _write_tables(db: Connection, marts: dict[str, Model]) -> dict[str, tables.C
 
 
 def _forget_changes(db: Connection) -> None:
-    logs = db.execute(
-        "select relname from pg_class where relnamespace = 'changes'::regnamespace and pg_relation_size(oid) > 0"
-    )
-    if relations := [Identifier("changes", row.relname) for row in logs]:
+    logs = db.execute("select name from daybook.models where state <> 'published'")
+    if relations := [Identifier("changes", row.name) for row in logs]:
         db.execute(sql("truncate {logs}", logs=joined(relations)))
     db.execute("update daybook.models set state = 'published'")

@@ -42,7 +42,10 @@ def write_reports(site: Site, publication_id: int) -> str:
             ):
                 daily[row.currency][row.business_date] = row
             regions = defaultdict(list)
-            query = "select * from reports.rpt_region_revenue where business_date >= %s order by currency, revenue desc, region"
+            query = (
+                "select * from reports.rpt_region_revenue where business_date >= %s"
+                " order by currency, revenue desc, region"
+            )
             for row in db.execute(query, [days[0]]):
                 regions[row.business_date].append(row)
             store = site.store(site.settings.reports_url)

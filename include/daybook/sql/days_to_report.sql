@@ -13,5 +13,5 @@ earliest_change as (
 
 select distinct day
 from daybook.batches
-where load_id <= (select max(mark) from publications) and day >= (select day from earliest_change)
+where source = 'shop' and load_id <= (select max(mark) from publications) and day >= (select day from earliest_change)
 order by day

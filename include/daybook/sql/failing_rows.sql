@@ -18,7 +18,12 @@ described as (
 
 )
 
-select key::text, day, coalesce(content, key)::text as content, count(*) over () as total
+select
+    key::text,
+    coalesce(content, key)::text as content,
+    count(*) over () as total,
+    min(day) over () as first_day,
+    max(day) over () as last_day
 from described
 where not exists (
     select from {let_through} as decided

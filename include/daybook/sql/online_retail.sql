@@ -2,7 +2,7 @@
 create temp table invoices on commit drop as
 select
     invoice,
-    regexp_replace(invoice, '\D', '', 'g')::bigint as order_id,
+    regexp_replace(invoice, '\.0$|\D', '', 'g')::bigint as order_id,
     min(customer_id) as customer_id,
     min(country) as country,
     sum(quantity * unit_price) as amount,

@@ -12,7 +12,7 @@ from daybook.days import ONE_DAY, day_of
 from daybook.demo import shop
 from daybook.errors import DaybookError
 from daybook.postgres import connect, scalar, sql, sql_file
-from daybook.settings import Settings, state_dir
+from daybook.settings import Settings
 from daybook.site import Site
 from daybook.stack.state import ROLES, State
 
@@ -59,8 +59,12 @@ def create_warehouse(state: State, name: str = "warehouse") -> None:
 def prepare_warehouse(site: Site) -> None:
     with site.warehouse() as db:
         ledger.migrate(db)
-        for table in (table for source in site.sources.values() for table in source.tables.values()):
+        for table in site.tables:
             raw.ensure(db, table, table.columns)
+            raw.protect(db, table)
+        if scalar(db, "select to_regrole('analyst')"):
+            # The ledger names rows by their whole content, personal columns and all.
+            db.execute("revoke all on schema daybook from analyst")
         if scalar(db, "select to_regrole('reader')"):
             db.execute("grant usage on schema analytics to reader")
             db.execute("alter default privileges in schema analytics grant select on tables to reader")
@@ -77,7 +81,7 @@ def create_buckets(site: Site) -> None:
 def publish_empty_tables(site: Site) -> None:
     """Give readers and analysts their tables before the first day arrives."""
     with site.warehouse() as db:
-        if ledger.last_load(db) or ledger.last_publication(db):
+        if ledger.last_load(db) or scalar(db, "select true from daybook.builds where verdict = 'published'"):
             return
     from daybook.publish.publication import publish
     from daybook.transform import transform
@@ -88,7 +92,7 @@ def publish_empty_tables(site: Site) -> None:
 
 def document_models(site: Site) -> None:
     """Write the manifest that Cosmos renders from, and the docs that Airflow serves."""
-    docs = state_dir() / "dbt" / "docs"
+    docs = dbt.docs_page().parent
     stamp, code = docs / "digest", dbt.digest(site.settings, ["*.yml", "m*/**/*", "seeds/**/*", "tests/**/*"])
     if stamp.exists() and stamp.read_text() == code:
         return
@@ -96,7 +100,7 @@ def document_models(site: Site) -> None:
     if not outcome.success:
         raise DaybookError(f"dbt cannot read the project: {outcome.exception}")
     docs.mkdir(exist_ok=True)
-    shutil.copy(dbt.target_dir() / "static_index.html", docs)
+    shutil.copy(dbt.target_dir() / "static_index.html", dbt.docs_page())
     stamp.write_text(code)
 
 

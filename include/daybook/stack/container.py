@@ -22,9 +22,10 @@ def main(command: str, *arguments: str) -> int:
 
     if command == "init":
         state.save()
-        # These two images run under user ids of their own, so their secrets have a volume of their own.
+        # These images run under user ids of their own, so their secrets have a volume of their own.
         keys = Path(os.environ["STACK_KEYS"])
         (keys / "postgres").write_text(state.secret("postgres"))
+        (keys / "valkey.conf").write_text(f"requirepass {state.secret('broker')}\nsave ''\n")
         programs.write_s3_identity(keys / "s3.json", variables)
         (keys / "s3.json").chmod(0o644)
     elif command == "bootstrap":

@@ -16,24 +16,28 @@ QUIET = {
     "DBT_SEND_ANONYMOUS_USAGE_STATS": "false",
     "DO_NOT_TRACK": "1",
     "GX_ANALYTICS_ENABLED": "false",
+    "RUNTIME__DLTHUB_TELEMETRY": "false",
     "SCARF_NO_ANALYTICS": "true",
 }
 
 
 def environment(state: State, settings: Settings) -> dict[str, str]:
     s3_key, s3_url = state.secret("s3_key")[:20], f"http://{state.address('s3')}"
-    return {
+    analyst_url = state.connections.get("analyst", state.database_url("analyst", "warehouse"))
+    variables = {
         **QUIET,
         **airflow_config(state, settings),
-        **{f"DAYBOOK_{name.upper()}": value for name, value in state.given().items()},
+        **{f"DAYBOOK_{name.upper()}": value for name, value in state.overrides.items()},
+        "DAYBOOK_DEFAULTS": json.dumps(state.defaults),
         "DAYBOOK_HOME": str(settings.home),
         "DAYBOOK_STATE_DIR": str(state_dir()),
         "DAYBOOK_AIRFLOW_URL": f"http://{state.address('airflow')}",
         "DAYBOOK_AIRFLOW_USER": "admin",
-        "DAYBOOK_AIRFLOW_PASSWORD": state.secret("admin")[:24],
+        "DAYBOOK_AIRFLOW_PASSWORD": state.password("admin"),
         "DAYBOOK_SHOP_URL": state.database_url("shop", "shop"),
-        "DAYBOOK_READER_URL": state.database_url("reader", "warehouse"),
-        "DAYBOOK_ANALYST_URL": state.database_url("analyst", "warehouse"),
+        "DAYBOOK_READER_URL": state.connections.get("reader", state.database_url("reader", "warehouse")),
+        "DAYBOOK_ANALYST_URL": analyst_url,
+        "AIRFLOW_CONN_AIRFLOW_DB": state.database_url("airflow", "airflow"),
         "AIRFLOW_CONN_SHOP": state.database_url("extractor", "shop"),
         "AIRFLOW_CONN_WAREHOUSE": state.database_url("pipeline", "warehouse"),
         "AIRFLOW_CONN_LAKE": f"aws://{s3_key}:{state.secret('s3')}@/?{urlencode({'endpoint_url': s3_url})}",
@@ -47,12 +51,15 @@ def environment(state: State, settings: Settings) -> dict[str, str]:
         # What an analyst has not built, such as a seed, is read from production.
         "DBT_DEFER": "true",
         "DBT_STATE": str(dbt.target_dir()),
-        **dbt.login_environment(state.database_url("analyst", "warehouse")),
+        **dbt.login_environment(analyst_url),
+        **{f"AIRFLOW_CONN_{name.upper()}": url for name, url in state.connections.items()},
     }
+    if "lake" in state.connections:  # the local keys would hide an IAM role
+        return {name: value for name, value in variables.items() if not name.startswith("AWS_")}
+    return variables
 
 
 def airflow_config(state: State, settings: Settings) -> dict[str, str]:
-    docs = {"daybook": {"dir": str(state_dir() / "dbt" / "docs"), "index": "static_index.html", "name": "dbt docs"}}
     config: dict[str, dict[str, object]] = {
         "core": {
             "dags_folder": settings.home / "dags",
@@ -78,9 +85,18 @@ def airflow_config(state: State, settings: Settings) -> dict[str, str]:
             "orphaned_tasks_check_interval": 20,
             "task_instance_heartbeat_timeout": 60,
         },
-        "dag_processor": {"parsing_processes": 1, "min_file_process_interval": 120, "refresh_interval": 10},
-        "cosmos": {"dbt_docs_projects": json.dumps(docs), "cache_dir": state_dir() / "dbt"},
+        "dag_processor": {"parsing_processes": 1, "min_file_process_interval": 120, "refresh_interval": 5},
+        "cosmos": {"cache_dir": state_dir() / "dbt"},
     }
+    if settings.executor == "celery":
+        config["core"] |= {"executor": "CeleryExecutor", "parallelism": 3 * settings.workers}
+        config["logging"] = {"base_log_folder": state_dir() / "airflow" / "logs"}
+        config["celery"] = {
+            "broker_url": f"redis://:{state.secret('broker')}@{state.address('broker')}/0",
+            "result_backend": f"db+{config['database']['sql_alchemy_conn']}",
+            "worker_concurrency": 3,
+            "extra_celery_config": '{"imports": ["daybook.orchestration.preload"]}',
+        }
     for name, value in settings.airflow.items():
         section, key = name.split(".")
         config.setdefault(section, {})[key] = value

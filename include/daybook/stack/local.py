@@ -31,22 +31,25 @@ def start_storage(state: State, settings: Settings, step: Step) -> dict[str, str
     """Start Postgres and S3, and point this process at them. Returns the stack's environment."""
     supervisor, folder = Supervisor(state), programs.services_dir(state)
     with step("Install Postgres and SeaweedFS"):
-        binaries = programs.install(folder)
+        binaries = programs.install(folder, programs.PACKAGES + ["valkey-server"] * (settings.executor == "celery"))
     with step("Start Postgres and S3"):
         is_running = supervisor.is_running()
         if not is_running:
             supervisor.stop()
             state.pick_ports()
-            # SeaweedFS's election log remembers ports, and holds nothing that its volumes do not.
-            shutil.rmtree(folder / "s3" / "master", ignore_errors=True)
+            # SeaweedFS's election log, m<port>, remembers ports, and holds nothing that its volumes do not.
+            for election_log in (folder / "s3").glob("m[0-9]*/"):
+                shutil.rmtree(election_log)
         variables = environment(state, settings)
         storage = [services.postgres(state, binaries, folder / "postgres"), services.s3(state, binaries, folder / "s3")]
+        if settings.executor == "celery":
+            storage.append(services.broker(state, binaries))
         state.save()
         write_shell_files(variables, binaries)
         if not is_running:
             programs.create_cluster(binaries, folder / "postgres", state.secret("postgres"))
             programs.write_s3_identity(state_dir() / "s3.json", variables)
-            (folder / "s3" / "master").mkdir(parents=True)
+            (folder / "s3").mkdir(exist_ok=True)
             supervisor.start()
         supervisor.run(storage)
         supervisor.wait(storage)
@@ -90,7 +93,11 @@ def start(state: State, settings: Settings, step: Step) -> None:
     prepare(state, settings, step)
     with step("Start Airflow"):
         supervisor, airflow = Supervisor(state), services.airflow(state, variables)
-        supervisor.run([*airflow, services.shop(variables)] if state.demo else airflow)
+        if settings.executor == "celery":
+            airflow += [services.worker(number + 1, variables) for number in range(settings.workers)]
+        if state.demo:
+            airflow.append(services.shop(variables))
+        supervisor.run(airflow, dismiss=("worker-", "shop"))
         supervisor.wait(airflow)
 
 

@@ -31,20 +31,20 @@ def services_dir(state: State) -> Path:
     return folder.resolve()
 
 
-def install(folder: Path) -> Path:
+def install(folder: Path, packages: list[str]) -> Path:
     """Install the programs once, and return the folder that holds them."""
     prefix = folder / "programs"
     stamp = prefix / ".installed"
-    if not stamp.exists() or stamp.read_text() != str(PACKAGES):
-        asyncio.run(_install(prefix))
-        stamp.write_text(str(PACKAGES))
+    if not stamp.exists() or not set(packages) <= set(stamp.read_text().split()):
+        asyncio.run(_install(prefix, packages))
+        stamp.write_text(" ".join(packages))
     return prefix / "bin"
 
 
-async def _install(prefix: Path) -> None:
+async def _install(prefix: Path, packages: list[str]) -> None:
     import rattler
 
-    records = await rattler.solve(["conda-forge"], PACKAGES, virtual_packages=rattler.VirtualPackage.detect())
+    records = await rattler.solve(["conda-forge"], packages, virtual_packages=rattler.VirtualPackage.detect())
     await rattler.install(records, target_prefix=prefix, show_progress=False)
 
 

@@ -10,7 +10,7 @@ import psycopg
 
 from daybook.settings import state_dir
 from daybook.stack.programs import POSTGRES_USER
-from daybook.stack.state import GRPC_PORTS, LOOPBACK, State
+from daybook.stack.state import GRPC_PORTS, LOOPBACK, State, is_free, write_private
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,6 @@ def s3(state: State, programs: Path, data: Path) -> Service:
         "s3.ip.bind": LOOPBACK,
         "s3.config": state_dir() / "s3.json",
         "s3.port.iceberg": 0,
-        "master.dir": data / "master",
         "master.telemetry": "false",
         "master.volumeSizeLimitMB": 1024,
         "master.raftHashicorp": "true",
@@ -87,6 +86,25 @@ def airflow(state: State, environment: dict[str, str]) -> list[Service]:
         service("dag-processor", "dag_processor"),
         service("triggerer", "triggerer", "--skip-serve-logs"),
     ]
+
+
+def broker(state: State, programs: Path) -> Service:
+    config = state_dir() / "valkey.conf"
+    write_private(
+        config, f"bind {LOOPBACK}\nport {state.ports['broker']}\nrequirepass {state.secret('broker')}\nsave ''\n"
+    )
+    return Service("broker", [str(programs / "valkey-server"), str(config)], lambda: not is_free(state.ports["broker"]))
+
+
+def worker(number: int, environment: dict[str, str]) -> Service:
+    """With a home of its own, as on another machine. Only the logs go to one folder, for the UI to show."""
+    name, home = f"worker-{number}", state_dir() / "workers" / str(number)
+    home.mkdir(parents=True, exist_ok=True)
+    own = dict.fromkeys(
+        ("HOME", "TMPDIR", "AIRFLOW_HOME", "DAYBOOK_STATE_DIR", "AIRFLOW__COSMOS__CACHE_DIR"), str(home)
+    )
+    command = [sys.executable, "-m", "daybook.stack.worker", "--skip-serve-logs", f"--celery-hostname={name}@localhost"]
+    return Service(name, command, environment=environment | own)
 
 
 def shop(environment: dict[str, str]) -> Service:

@@ -1,6 +1,7 @@
 """What one installation remembers between starts: its secrets, its ports and the settings it was given."""
 
 import json
+import os
 import random
 import socket
 from base64 import urlsafe_b64encode
@@ -11,13 +12,29 @@ from secrets import token_hex
 from typing import Self
 
 from daybook.days import day_of
-from daybook.settings import Settings, configured, load_settings, overrides, state_dir
+from daybook.settings import Settings, load_settings, overrides, state_dir
 
 HISTORY_DAYS = 90
+OUTSIDE = "DAYBOOK_CONN_"
 LOOPBACK = "127.0.0.1"
 ROLES = ("airflow", "shop", "extractor", "pipeline", "analyst", "reader")
-SECRETS = (*ROLES, "postgres", "admin", "api", "jwt", "fernet", "s3", "s3_key", "seaweed", "supervisor", "id")
-PORTS = ("postgres", "airflow", "supervisor", "s3", "master", "volume", "filer")
+SECRETS = (
+    *ROLES,
+    "postgres",
+    "admin",
+    "operator",
+    "viewer",
+    "api",
+    "jwt",
+    "fernet",
+    "s3",
+    "s3_key",
+    "seaweed",
+    "supervisor",
+    "broker",
+    "id",
+)
+PORTS = ("postgres", "airflow", "supervisor", "s3", "master", "volume", "filer", "broker")
 GRPC_PORTS = ("s3.grpc", "master.grpc", "volume.grpc", "filer.grpc")
 
 
@@ -27,6 +44,7 @@ class State:
     ports: dict[str, int] = field(default_factory=dict)
     hosts: dict[str, str] = field(default_factory=dict)
     overrides: dict[str, str] = field(default_factory=dict)
+    connections: dict[str, str] = field(default_factory=dict)
     first_day: str = ""
     demo: bool = True
     prepared: str = ""
@@ -45,6 +63,10 @@ class State:
     def secret(self, name: str) -> str:
         return self.secrets[name]
 
+    def password(self, user: str) -> str:
+        """An Airflow user's."""
+        return self.secret(user)[:24]
+
     @property
     def fernet_key(self) -> str:
         return urlsafe_b64encode(bytes.fromhex(self.secret("fernet"))).decode()
@@ -59,16 +81,19 @@ class State:
         """Keep this call's overrides: a plain `make up` tomorrow must not move the time zone back. Empty forgets."""
         self.demo = self.demo if demo is None else demo
         self.overrides = {name: value for name, value in (self.overrides | overrides()).items() if value}
+        given = {
+            name.removeprefix(OUTSIDE).lower(): url for name, url in os.environ.items() if name.startswith(OUTSIDE)
+        }
+        self.connections = {name: url for name, url in (self.connections | given).items() if url}
         if not self.first_day:
-            zone = load_settings({"start_date": "2000-01-01"} | self.overrides).timezone
+            zone = load_settings(self.overrides, {"start_date": "2000-01-01"}).timezone
             self.first_day = str(day_of(datetime.now(UTC), zone) - timedelta(days=HISTORY_DAYS))
-        return load_settings(self.given())
+        return load_settings(self.overrides, self.defaults)
 
-    def given(self) -> dict[str, str]:
-        """The settings that the stack passes on, beyond daybook.yml."""
-        fallback = {} if "start_date" in configured() else {"start_date": self.first_day}
-        idle = {} if self.demo or "schedules" in configured() else {"schedules": "false"}
-        return fallback | idle | self.overrides
+    @property
+    def defaults(self) -> dict[str, str]:
+        """The settings that hold where neither daybook.yml nor a variable says otherwise."""
+        return {"start_date": self.first_day, "schedules": str(self.demo)}
 
     def pick_ports(self) -> None:
         """Keep each port that is still free. New ones lie below the range that outgoing connections use."""

@@ -71,12 +71,15 @@ class Supervisor:
         command = [str(Path(sys.executable).with_name("supervisord")), f"--configuration={config}"]
         subprocess.run(command, env=environment, check=True, stdin=subprocess.DEVNULL)
 
-    def run(self, services: Sequence[Service]) -> None:
-        """Start these services, restarting those whose definition has changed."""
+    def run(self, services: Sequence[Service], dismiss: tuple[str, ...] = ()) -> None:
+        """Start these services, restarting those that have changed. Others stop if their name starts with `dismiss`."""
+        for program in self.folder.glob("*.ini"):
+            if program.name.startswith(dismiss):
+                program.unlink()
         for service in services:
             write_private(self.folder / f"{service.name}.ini", self._program(service))
-        [[added, changed, _]] = self.rpc.reloadConfig()
-        for name in changed:
+        [[added, changed, removed]] = self.rpc.reloadConfig()
+        for name in changed + removed:
             self.rpc.stopProcessGroup(name)
             self.rpc.removeProcessGroup(name)
         for name in added + changed:
@@ -123,6 +126,7 @@ class Supervisor:
             "user": service.user,
             "priority": 1 if service.name in ("postgres", "s3") else 2,
             "autorestart": "true",
+            "startretries": 100,  # after kill -9, Postgres cannot start until its old sessions have ended
             "stopsignal": service.stop_signal,
             "stopwaitsecs": 30 if service.name == "postgres" else 5,
             "killasgroup": "true",

@@ -1,6 +1,10 @@
 model: fct_orders
 day: order_date
 
+# On a scheduled run, against the median of the same weekday over eight weeks. `closed_days` are left out.
+volume:
+  - {alert_below: 0.4, hold_below: 0.8, min_median: 20}
+
 checks:
   # A status that seeds/order_statuses.csv does not map arrives here in the shop's own word.
   - name: status_is_mapped

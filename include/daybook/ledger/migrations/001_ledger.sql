@@ -1,6 +1,3 @@
-create schema analytics;  -- what readers see; only publish writes here
-create schema changes;  -- for each model, the old and new form of every row rebuilt since the last publication
-
 -- Bumped by each holder of the lock. dbt's connections hold no lock, so each model checks this instead.
 create table daybook.epoch (
     epoch bigint not null,
@@ -35,6 +32,7 @@ create table daybook.batches (
     source_rows bigint not null,
     source_sums jsonb not null,
     is_scheduled boolean not null,
+    files text[] not null,  -- a digest of each dropped file that it was read from
     primary key (path, observed_at)
 );
 create index on daybook.batches (load_id);
@@ -84,7 +82,7 @@ create table daybook.holds (
 
 create table daybook.decisions (
     decision_id bigint primary key references daybook.loads,
-    kind text not null check (kind in ('accept', 'quarantine', 'approve', 'revoke')),
+    kind text not null check (kind in ('accept', 'quarantine', 'approve', 'revoke', 'erase')),
     source text not null,
     table_name text not null,
     subject text not null,

@@ -1,0 +1,57 @@
+"""Each kind of source, from its origin to raw, at a small and a large size. These have no peer."""
+
+import time
+from collections.abc import Callable
+
+from benchmarks.ingest import ORDERS
+from daybook.load import load
+from examples.api.server import Desk
+from tests.support.project import add_example
+from tests.support.servers import serving
+from tests.support.storage import Storage
+from tests.support.world import World
+
+FILES: dict[str, Callable[[int], str]] = {
+    "clean.csv": lambda rows: (
+        "payout_id,amount,paid_on\n" + "".join(f"{n:08},{n}.25,2026-03-13\n" for n in range(rows))
+    ),
+    "export.csv": lambda rows: (
+        "Payouts\r\nPayout ID;Amount;Paid on\r\n" + "".join(f"{n:08};{n},25;13.03.2026\r\n" for n in range(rows))
+    ),
+    "lines.jsonl": lambda rows: "".join(
+        f'{{"payout_id": "{n:08}", "amount": {n}.25, "paid_on": "2026-03-13"}}\n' for n in range(rows)
+    ),
+}
+
+
+def seconds_to_raw(world: World, source: str, table: str, rows: int, last_day: int = 1) -> float:
+    started = time.perf_counter()
+    world.extract(1, last_day, source=source)
+    load(world.site)
+    seconds = time.perf_counter() - started
+    key = world.site.sources[source].tables[table].key[0]
+    assert world.warehouse(f"select count(distinct {key}) from raw_{source}.{table}") == [(rows,)]
+    return seconds
+
+
+def each_kind() -> dict[str, float]:
+    figures = {}
+    with Storage() as storage:
+        for size, rows in (("1k", 1000), ("1m", 1_000_000)):
+            with storage.world() as world:
+                world.shop(ORDERS.format(rows=rows))
+                figures[f"postgres_{size}_seconds"] = seconds_to_raw(world, "shop", "orders", rows, last_day=30)
+            with (
+                storage.world() as world,
+                serving(type("Big", (Desk,), {"tickets_a_day": rows, "page_size": 1000})) as api,
+            ):
+                add_example(world.home, "api")
+                world.edit("include/sources/desk.yml", "http://127.0.0.1:8765", api.url)
+                figures[f"api_{size}_seconds"] = seconds_to_raw(world, "desk", "tickets", rows)
+            for name, text in FILES.items():
+                with storage.world() as world:
+                    add_example(world.home, "files")
+                    world.edit("include/sources/bank.yml", "s3://raw/", f"{world.settings.lake_url}/")
+                    world.site.lake.write(f"_drop/payouts/2026-03-01/{name}", text(rows).encode())
+                    figures[f"{name.replace('.', '_')}_{size}_seconds"] = seconds_to_raw(world, "bank", "payouts", rows)
+    return figures

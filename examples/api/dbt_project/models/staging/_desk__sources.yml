@@ -1,0 +1,5 @@
+sources:
+  - name: desk
+    schema: raw_desk
+    tables:
+      - name: tickets

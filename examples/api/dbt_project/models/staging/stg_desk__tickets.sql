@@ -1,0 +1,8 @@
+{{ config(unique_key='ticket_id') }}
+
+select
+    ticket_id,
+    subject,
+    refund,
+    updated_at
+from {{ current_rows(source('desk', 'tickets'), 'ticket_id') }}

@@ -1,0 +1,5 @@
+sources:
+  - name: bank
+    schema: raw_bank
+    tables:
+      - name: payouts

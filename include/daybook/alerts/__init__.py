@@ -1,0 +1,1 @@
+"""Alerts: one message an incident and one on recovery, always kept in the ledger."""

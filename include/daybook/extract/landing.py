@@ -1,0 +1,85 @@
+"""Writes what was read from a source, of any kind, to the lake."""
+
+import json
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+from datetime import date, datetime
+from os.path import commonprefix
+
+import pyarrow as pa
+
+from daybook.extract.spool import Spool, Totals
+from daybook.lake import objects, paths
+from daybook.lake.store import Store
+from daybook.sources import Table
+from daybook.threads import map_ahead
+
+UPLOADS_AT_ONCE = 3
+
+# Given keys as JSON, what the source now holds for them, under the day None.
+ReadKeys = Callable[[list[str]], Spool]
+
+
+@dataclass(frozen=True)
+class Request:
+    """What a run wants of a source. `erased` holds, by table, the keys whose personal columns must not land."""
+
+    days: list[date]
+    is_scheduled: bool = False
+    blocking: dict[str, list[str]] = field(default_factory=dict)
+    erased: dict[str, list[str]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Landing:
+    """One table, as it was at `observed_at`."""
+
+    lake: Store
+    table: Table
+    observed_at: datetime
+    is_scheduled: bool = False
+    files: list[str] = field(default_factory=list)
+
+    def days(self, days: list[date], spool: Spool, read_keys: ReadKeys | None = None) -> int:
+        """Add a batch to each day's object, with what `read_keys` says of the keys that have left it."""
+        existing = self.lake.etags(commonprefix([paths.day_path(self.table, day) for day in days]))  # noqa: RUF071
+        return sum(map_ahead(lambda day: self._day(day, spool, existing, read_keys), days, UPLOADS_AT_ONCE))
+
+    def repair(self, spool: Spool, part: int = 0) -> int:
+        """Land rows that were read by key, apart from any day."""
+        path = paths.repair_path(self.table, self.observed_at, part)
+        batch = replace(self._batch(spool.totals[None]), is_scheduled=False)
+        objects.add_batch(self.lake, path, batch, [spool.rows(None)], exists=False)
+        return batch.source_rows
+
+    def _day(self, day: date, spool: Spool, existing: dict[str, str], read_keys: ReadKeys | None) -> int:
+        path = paths.day_path(self.table, day)
+        parts, totals, exists = [spool.rows(day)], spool.totals[day], path in existing
+        if exists:
+            try:
+                strays = self._keys_that_left(path, parts[0])
+            except objects.Damaged:
+                objects.set_aside(self.lake, path, paths.stamp(self.observed_at))
+                strays, exists = [], False
+            if strays and read_keys:
+                again = read_keys(strays)
+                parts.append(again.rows(None))
+                totals.add(again.totals[None])
+        objects.add_batch(self.lake, path, self._batch(totals), parts, exists)
+        return totals.rows
+
+    def _keys_that_left(self, path: str, new: objects.Rows) -> list[str]:
+        """The keys that the object holds and the day no longer does: rows moved to another day, or deleted."""
+        key = self.table.key
+        schema = pa.schema([(column, pa.large_string()) for column in key])
+
+        def keys(batches: Iterable[pa.RecordBatch]) -> pa.Table:
+            return pa.Table.from_batches((batch.select(key).cast(schema) for batch in batches), schema)
+
+        with objects.LakeObject(self.lake, path) as old:
+            left = keys(old.read(key)).join(keys(new.read()), key, join_type="left anti", use_threads=False)
+        return sorted({json.dumps(each) for each in left.to_pylist()})
+
+    def _batch(self, totals: Totals) -> objects.Batch:
+        sums = {column: str(total) for column, total in totals.sums.items()}
+        return objects.Batch(self.observed_at.isoformat(), totals.rows, sums, self.is_scheduled, self.files)

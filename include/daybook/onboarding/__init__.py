@@ -1,0 +1,1 @@
+"""`daybook source add`: from a database's catalog to a working source."""

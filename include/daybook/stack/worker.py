@@ -1,0 +1,15 @@
+"""Starts a Celery worker that shares no disk with any other: it parses the dbt project for itself first."""
+
+import os
+import sys
+from pathlib import Path
+
+from daybook import dbt
+from daybook.site import Site
+
+if __name__ == "__main__":
+    outcome = dbt.invoke(["parse"], dbt.production_environment(Site()))
+    if not outcome.success:
+        sys.exit(f"dbt cannot read the project: {outcome.exception}")
+    airflow = str(Path(sys.executable).with_name("airflow"))
+    os.execv(airflow, [airflow, "celery", "worker", *sys.argv[1:]])

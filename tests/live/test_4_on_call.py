@@ -1,0 +1,146 @@
+"""What the person on call hears, under the live scheduler."""
+
+import json
+from datetime import UTC, datetime
+
+import httpx
+import pytest
+
+from tests.support.project import eventually
+from tests.support.servers import Inbox, serving
+
+ROUTES = "schedules: false\nalert_routes: [pager]\nevent_routes: [ready]\nheartbeat: monitor\n"
+
+
+@pytest.fixture(scope="module")
+def pager(live):
+    with serving(Inbox) as alerts, serving(Inbox) as hook:
+        urls = {
+            "pager": f"{alerts.url}/".replace("http", "json"),
+            "ready": f"{hook.url}/ready",
+            "monitor": f"{hook.url}/ping",
+        }
+        for name, url in urls.items():
+            live.airflow.call(
+                "POST", "connections", body={"connection_id": name, "conn_type": "generic", "password": url}
+            )
+        live.configure(ROUTES)
+        alerts.hook = hook
+        yield alerts
+        live.configure()
+
+
+def heard(pager, text):
+    return [f"{message['title']}\n{message['message']}" for _, _, message in pager.taken if text in message["title"]]
+
+
+def watch(live):
+    assert live.wait(live.trigger("platform_watchdog"), "platform_watchdog") == "success"
+
+
+def test_a_block_alerts_once_and_its_fix_recovers(live, pager):
+    live.order(20, 20, -1)
+    for _ in range(2):
+        live.sh("daybook run 2026-03-20", exit_code=1)
+    [alert] = eventually(lambda: heard(pager, "is blocked"))
+    for part in (
+        "amount_not_negative",
+        "key 20;",
+        "Day: 2026-03-20",
+        "Deadline: 2026-03-21 07:00",
+        "Last good publication: 20",
+        "daybook accept orders 20",
+    ):
+        assert part in alert
+
+    page = f"{live.airflow.url}/daybook/health"
+    assert httpx.get(page).status_code == 401
+    assert "2026-03-20: blocked" in httpx.get(page, headers=live.login("viewer")).text
+    assert "health/index.html" in live.sh("daybook health")
+
+    live.update("orders", 20, amount=1)
+    live.sh("daybook run 2026-03-20")
+    assert [message.startswith("Recovered") for message in heard(pager, "is blocked")] == [False, True]
+
+
+def test_a_hold_alerts_stays_green_and_publishes_on_approval(live, pager):
+    suite = live.home / "include/expectations/shop/orders.yml"
+    rule = (
+        "{name: capped, severity: hold, type: expect_column_values_to_be_between, kwargs: {column: amount, "
+        "max_value: 999}}"
+    )
+    suite.write_text(f"{suite.read_text()}  - {rule}\n")
+    live.order(21, 21, 5000)
+    sent = len(pager.hook.taken)
+    assert live.wait(live.trigger(business_date="2026-03-21")) == "success"
+    [alert] = heard(pager, "keeps data back")
+    assert (21 in live.orders(), len(pager.hook.taken)) == (False, sent)
+    approve = next(line for line in alert.splitlines() if "daybook approve" in line).partition(":  ")[2]
+    assert "Would approve" in live.sh(f"{approve} --dry-run")
+    live.sh(approve)
+    assert (live.orders()[21], len(pager.hook.taken), len(heard(pager, "keeps data back"))) == (5000, sent + 1, 2)
+
+
+def test_the_watchdog_alerts_on_a_missed_deadline_and_makes_up_what_was_not_heard(live, pager):
+    pager.hook.status = 503
+    live.order(22, 22)
+    assert "is still owed an event" in live.sh("daybook run 2026-03-22")
+    pager.hook.status = 200
+    latest = "publication_id = (select max(publication_id) from daybook.publications)"
+    live.warehouse(
+        f"update daybook.publications set announced_at = null, published_at = now() - interval '1h' where {latest}"
+    )
+    live.warehouse("update daybook.batches set source = 'set aside' where day > current_date - 5")
+    old_log = live.home / ".daybook/airflow/logs/old.log"
+    live.sh(f"touch -t 202001010000 {old_log}")
+    live.airflow.set_paused("orders_daily", True)
+    watch(live)
+    live.airflow.set_paused("orders_daily", False)
+
+    [late] = heard(pager, "shop is late")
+    assert "airflow dags unpause orders_daily" in late
+    assert "daybook run 2026-03-09" in heard(pager, "has a gap")[0]
+    *_, (_, _, event), (path, _, _) = pager.hook.taken
+    assert ("2026-03-22" in event["days"], path, old_log.exists()) == (True, "/ping", False)
+    assert live.metadata("select count(*) > 0 from asset_event where source_dag_id = 'platform_watchdog'") == [(True,)]
+
+    live.warehouse("update daybook.batches set source = 'shop'")
+    watch(live)
+    assert heard(pager, "shop is late")[1].startswith("Recovered")
+
+
+def test_a_wait_is_deferred_times_out_with_an_alert_and_skips_what_is_optional(live, pager):
+    source = live.home / "include/sources/shop.yml"
+    plain = source.read_text()
+    inputs = {
+        "close": {"sql": "select 1 from products where sku = ({day})::text", "poll_seconds": 1},
+        "rates": {"dag": "rates_daily", "optional": True},
+    }
+    source.write_text(f"{plain}inputs: {json.dumps(inputs)}\n")
+    live.configure(ROUTES + "contracts: {orders_daily: {deadlines: {source_ready_minutes: 0.15}}}\n")
+    live.reparse("orders_daily", lambda tasks: "wait_for_close" in tasks)
+
+    assert "`close` of shop is not ready for 2026-03-23" in live.sh("daybook run 2026-03-23", exit_code=1)
+    assert "daybook run 2026-03-23" in eventually(lambda: heard(pager, "failed at wait_for_close"))[0]
+
+    run = live.trigger(business_date="2026-03-23")
+    states = "select task_id, state from task_instance where run_id = %s and task_id like 'wait%%' order by 1"
+    eventually(lambda: ("wait_for_close", "deferred") in live.metadata(states, [run]))
+    live.insert("products", datetime(2026, 3, 23, 12, tzinfo=UTC), product_id=1, sku="2026-03-23")
+    assert live.wait(run) == "success"
+    assert live.metadata(states, [run]) == [("wait_for_close", "success"), ("wait_for_rates", "skipped")]
+    assert len(heard(pager, "failed at wait_for_close")) == 2
+    source.write_text(plain)
+    live.reparse("orders_daily", lambda tasks: "wait_for_close" not in tasks)
+
+
+def test_only_an_operator_may_trigger_and_the_run_records_who(live):
+    url, body = (
+        f"{live.airflow.url}/api/v2/dags/orders_daily/dagRuns",
+        {"logical_date": None, "conf": {"business_date": "2026-03-23"}},
+    )
+    assert httpx.post(url, json=body).status_code == 401
+    assert httpx.post(url, json=body, headers=live.login("viewer")).status_code == 403
+    run = httpx.post(url, json=body, headers=live.login("operator")).json()
+    assert "operator" in run["triggering_user_name"]
+    assert live.wait(run["dag_run_id"]) == "success"
