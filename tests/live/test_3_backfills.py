@@ -41,14 +41,15 @@ def test_a_backfill_that_is_blocked_exits_1_and_a_reset_with_conf_reads_again(li
 
 
 def test_airflows_own_backfill_and_clear_give_the_same_data(live):
+    eventually(lambda: not live.metadata("select 1 from backfill where completed_at is null"))
     live.sh("airflow backfill create --dag-id orders_daily --from-date 2026-03-13 --to-date 2026-03-13")
     live.settle()
     published, [(builds,)] = oracle.everything(live.reader_url), live.warehouse("select count(*) from daybook.builds")
     assert live.orders("order_date")[13] == day(13)
-    live.sh("airflow tasks clear orders_daily -t extract --downstream -s 2026-03-13 -e 2026-03-13 --yes")
+    live.sh("airflow tasks clear orders_daily -t extract --downstream -s 2026-03-12 -e 2026-03-13 --yes")
     live.settle()
     assert oracle.everything(live.reader_url) == published
-    assert live.warehouse("select count(*) from daybook.builds") == [(builds + 1,)]
+    assert live.warehouse("select count(*) from daybook.builds") == [(builds + 2,)]
 
 
 def test_a_kill_between_the_commit_and_the_event_still_announces(live):

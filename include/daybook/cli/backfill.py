@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import time
 from datetime import UTC, date, datetime
 from typing import Any
 
@@ -70,7 +71,7 @@ def backfill() -> int:
     if not to_run:
         return 0
 
-    _close_finished_backfills(airflow, dag, must_be_free=True)
+    _wait_for_turn(airflow, dag)
     body = {
         "dag_id": dag,
         "from_date": midnight(days.first, settings.timezone).isoformat(),
@@ -81,9 +82,7 @@ def backfill() -> int:
         "reprocess_behavior": "failed" if done else "completed",
     }
     airflow.call("POST", "backfills", body=body)
-    failed = _wait(site, airflow, dag, days, to_run)
-    _close_finished_backfills(airflow, dag, must_be_free=False)
-    return 1 if failed else 0
+    return 1 if _wait(site, airflow, dag, days, to_run) else 0
 
 
 def _day(text: str, flag: str, site: Site) -> date:
@@ -124,17 +123,18 @@ def _done(site: Site, airflow: Airflow, source: Source, days: Days) -> set[date]
         return succeeded if succeeded <= ledger.loaded_days(db, source.name) else set()
 
 
-def _close_finished_backfills(airflow: Airflow, dag: str, must_be_free: bool) -> None:
-    """Airflow allows one backfill a DAG, and takes 30 s to notice that the last one has ended."""
-    for each in airflow.pages("backfills", "backfills", dag_id=dag):
-        if each["completed_at"]:
-            continue
-        if not any(airflow.runs(dag, run_type="backfill", state=["queued", "running"])):
-            airflow.call("PUT", "backfills", each["id"], "cancel")
-        elif must_be_free:
-            raise Refused(
-                f"Another backfill of {dag} is running. Wait for it, or cancel it at {airflow.url}/dags/{dag}."
-            )
+def _wait_for_turn(airflow: Airflow, dag: str) -> None:
+    """Airflow allows one backfill a DAG, and takes up to 30 s to notice that the last one has ended.
+
+    Cancelling that one would be quicker, but leaves it paused, and its runs could then never be cleared and run again.
+    """
+    with console.status("waiting for Airflow to close the last backfill"):
+        while any(not each["completed_at"] for each in airflow.pages("backfills", "backfills", dag_id=dag)):
+            if any(airflow.runs(dag, run_type="backfill", state=["queued", "running"])):
+                raise Refused(
+                    f"Another backfill of {dag} is running. Wait for it, or cancel it at {airflow.url}/dags/{dag}."
+                )
+            time.sleep(1)
 
 
 def _wait(site: Site, airflow: Airflow, dag: str, days: Days, to_run: list[date]) -> list[date]:
