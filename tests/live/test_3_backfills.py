@@ -28,7 +28,7 @@ def test_a_backfill_takes_both_ends_and_leaves_done_days_alone(live):
     assert [number for number in (10, 11, 12, 13) if number in live.orders()] == [10, 11, 12]
     assert "already succeeded" in live.sh(f"{BACKFILL} -s 2026-03-10 -e 2026-03-12")
     gaps = json.loads(live.sh("daybook status --json"))["sources"]["shop"]["gaps"]
-    assert {"first": "2026-03-09", "last": "2026-03-09"} in gaps
+    assert (gaps[0]["last"], gaps[1]["first"]) == ("2026-03-09", "2026-03-13")
 
 
 def test_a_backfill_that_is_blocked_exits_1_and_a_reset_with_conf_reads_again(live):
