@@ -6,7 +6,7 @@ from collections.abc import Callable
 from benchmarks.ingest import ORDERS
 from daybook.load import load
 from examples.api.server import Desk
-from tests.support.project import add_example
+from tests.support.project import add_example, eventually
 from tests.support.servers import serving
 from tests.support.storage import Storage
 from tests.support.world import World
@@ -37,6 +37,7 @@ def seconds_to_raw(world: World, source: str, table: str, rows: int, last_day: i
 def each_kind() -> dict[str, float]:
     figures = {}
     with Storage() as storage:
+        eventually(storage.is_healthy)  # a new SeaweedFS takes seconds over its first write
         for size, rows in (("1k", 1000), ("1m", 1_000_000)):
             with storage.world() as world:
                 world.shop(ORDERS.format(rows=rows))
