@@ -51,7 +51,7 @@ class Bench:
     @cached_property
     def live(self) -> Platform:
         live = Platform().__enter__()
-        live.airflow.set_paused("report_cfo_daily", True)
+        live.set_paused("report_cfo_daily", True)
         with connect(live.shop_url) as db:
             shop.open_shop(db, FIRST_DAY, ORDERS_A_DAY)
         return live

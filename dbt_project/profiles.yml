@@ -9,6 +9,10 @@ daybook:
       dbname: "{{ env_var('DBT_DATABASE') }}"
       user: "{{ env_var('DBT_USER') }}"
       password: "{{ env_var('DBT_ENV_SECRET_PASSWORD') }}"
+      sslmode: "{{ env_var('DBT_SSLMODE', '') }}"
+      sslrootcert: "{{ env_var('DBT_SSLROOTCERT', '') }}"
+      sslcert: "{{ env_var('DBT_SSLCERT', '') }}"
+      sslkey: "{{ env_var('DBT_SSLKEY', '') }}"
       schema: "{{ env_var('DBT_USER') }}"
       threads: 2
     prod:

@@ -1,5 +1,6 @@
 """Rows change after their day, and days run in any order."""
 
+import json
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, date, datetime
 from itertools import permutations
@@ -9,6 +10,7 @@ import pytest
 
 from daybook.lake.store import Store
 from daybook.load import load
+from daybook.transform import transform
 from tests.support import oracle
 from tests.support.shop import day
 
@@ -179,3 +181,30 @@ def test_half_a_day_is_not_loaded(world):
     lake = world.site.lake
     lake.client.delete_object(**lake.address("shop/order_items/dt=2026-03-01/data.parquet"))
     assert load(world.site) == "nothing new in the lake"
+
+
+def test_a_changed_customer_rewrites_only_the_orders_whose_segment_changes(world):
+    world.customer(1, 1, "new")
+    world.order(1, 1, customer_id=1)
+    world.order(2, 3, customer_id=1)
+    world.run(1, 3)
+    world.update("customers", 1, 2, segment="vip")
+    world.extract(2, reextract=True)
+    load(world.site)
+    transform(world.site)
+    assert world.warehouse("select order_id, segment from changes.fct_orders order by 2") == [(2, "new"), (2, "vip")]
+    world.finish()
+    assert world.orders("segment") == {1: "new", 2: "vip"}
+
+
+@pytest.mark.parametrize("type_", ["date", "timestamp", "timestamptz"])
+def test_a_range_places_rows_whose_cursors_are_null_or_infinite(world, type_):
+    columns = {"id": "int", "made": type_, "seen": type_}
+    table = {"key": ["id"], "cursors": ["made", "seen"], "columns": columns}
+    world.write("include/sources/shop.yml", json.dumps({"tables": {"visits": table}}))
+    world.shop(f"create table visits (id int, made {type_}, seen {type_})")
+    rows = ["'-infinity', null", "'2026-03-02', 'infinity'", "null, '2026-03-03'", "'1960-01-01', '2026-03-03'"]
+    for number, cursors in enumerate([*rows, "null, null", "'2026-03-04', '2026-03-04'"], 1):
+        world.shop(f"insert into visits values ({number}, {cursors})")
+    world.extract(1, 3)
+    assert [sorted(world.lake_object("visits", n)["id"].to_pylist()) for n in (1, 2, 3)] == [[1, 4], [2], [3, 4]]

@@ -88,6 +88,22 @@ def machine(storage, finished):
         def decide(self, kind, order_id):
             self.history.decide(kind, order_id)
 
+        # The next two need several changes to meet on one row, which chance alone seldom brings about.
+        @rule(order_id=keys)
+        def spoil_and_quarantine(self, order_id):
+            self.world.update("orders", order_id, amount=-5)
+            self.start_run([], 1, LAST_DAY, "reextract", 2, None)
+            self.history.decide("quarantine", order_id)
+            self.history.advance(-1, 3)
+
+        @rule(customer_id=st.integers(1, 2), edits=st.lists(instants, min_size=2, max_size=3))
+        def move_between_segments(self, customer_id, edits):
+            for number, updated_at in enumerate(edits):
+                self.change_source(
+                    [("customers", customer_id, {"segment": f"tier {number}", "updated_at": updated_at})]
+                )
+                self.world.extract(1, LAST_DAY, reextract=True)
+
         def teardown(self):
             with self.resources:
                 self.history.converge()

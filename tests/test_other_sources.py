@@ -1,6 +1,9 @@
 """The examples of an API and of dropped files."""
 
+import json
+from base64 import b64encode
 from decimal import Decimal
+from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 
@@ -53,6 +56,38 @@ def test_an_error_on_a_later_page_lands_nothing(world, desk, mood, cause):
     with pytest.raises(Blocked, match=cause):
         world.extract(1, 2, source="desk")
     assert world.site.lake.etags("") == {}
+
+
+class Paged(Desk):
+    """Five tickets, two to a page, for each way of asking for the next."""
+
+    def do_GET(self):
+        self.server.taken.append(self.headers)
+        asked = {name: int(value) for name, value in parse_qsl(urlsplit(self.path).query) if value.isdecimal()}
+        first = asked.get("offset") or asked.get("cursor") or 2 * asked.get("page", 0)
+        tickets = [{"ticket_id": number} for number in range(first, min(first + 2, 5))]
+        after = first + 2 if first < 4 else None
+        link = {"Link": f'<{self.server.url}/tickets?offset={after}>; rel="next"'} if after else {}
+        self.answer(200, json.dumps({"data": tickets, "after": after, "count": 5, "pages": 3}), **link)
+
+
+@pytest.mark.parametrize(
+    ("paginator", "auth", "header", "sent"),
+    [
+        ({"type": "header_link"}, "basic", "Authorization", f"Basic {b64encode(b'ops@shop:pass word').decode()}"),
+        ({"type": "cursor", "cursor_path": "after"}, "api_key", "X-Api-Key", "pass word"),
+        ({"type": "offset", "limit": 2, "total_path": "count"}, "bearer", "Authorization", "Bearer pass word"),
+        ({"type": "page_number", "base_page": 0, "total_path": "pages"}, None, "Authorization", None),
+    ],
+)
+def test_each_paginator_reaches_the_last_page_with_its_login(world, monkeypatch, paginator, auth, header, sent):
+    monkeypatch.setenv("AIRFLOW_CONN_DESK", "generic://ops%40shop:pass%20word@")
+    table = {"path": "tickets", "records": "data", "paginator": paginator, "key": ["ticket_id"]}
+    with serving(Paged) as server:
+        source = {"kind": "http", "url": server.url, "tables": {"tickets": table | {"columns": {"ticket_id": "int"}}}}
+        world.write("include/sources/desk.yml", json.dumps(source | ({"auth": auth} if auth else {})))
+        assert world.extract(1, source="desk").endswith(" 5 rows")
+    assert [headers[header] for headers in server.taken] == [sent] * 3
 
 
 @pytest.fixture

@@ -44,10 +44,8 @@ def as_text(url, query):
 def assert_raw_matches(world):
     for table in world.site.sources["own"].tables.values():
         exact = {"price": "price::numeric::text"}
-        columns, key = (
-            ", ".join(exact.get(name, f'"{name}"::text') for name in table.columns),
-            '"' + '", "'.join(table.key) + '"',
-        )
+        columns = ", ".join(exact.get(name, f'"{name}"::text') for name in table.columns)
+        key = ", ".join(f'"{name}"' for name in table.key)
         latest = f"select distinct on ({key}) * from raw_own.{table.name} order by {key}, _observed_at desc"
         copied = as_text(world.warehouse_url, f"select {columns} from ({latest}) r where not _deleted")
         assert copied == as_text(world.shop_url, 'select {} from "{}"."{}"'.format(columns, *table.origin)) != []

@@ -90,10 +90,8 @@ def test_more_than_a_thousand_objects_of_one_table_are_loaded(storage):
     with storage.world(start_date="2023-01-01") as world:
         world.write(
             "include/sources/shop.yml",
-            (
-                "tables:\n  orders: {key: [order_id], cursors: [created_at], columns: {order_id: bigint, "
-                "created_at: timestamptz}}"
-            ),
+            "tables:\n  orders:\n    key: [order_id]\n    cursors: [created_at]\n"
+            "    columns: {order_id: bigint, created_at: timestamptz}\n",
         )
         world.shop(
             "insert into orders select n, null, 'paid', null, 'EUR', 1, timestamptz '2023-01-01 12:00Z' + n * "

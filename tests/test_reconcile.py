@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 
 import pytest
 
+from daybook import doctor
 from daybook.errors import NotYet
 from daybook.extract.daily import extract
 from daybook.load import load
@@ -108,7 +109,7 @@ def replica(world):
     shutil.rmtree(data)
 
 
-def test_a_lagging_replica_is_waited_for_and_never_read_short(world, replica):
+def test_a_lagging_replica_is_waited_for_and_never_read_short(world, replica, monkeypatch):
     admin = replica.database_url("postgres", "postgres")
     query(admin, "select pg_wal_replay_pause()")
     eventually(lambda: query(admin, "select pg_get_wal_replay_pause_state()") == [("paused",)])
@@ -124,6 +125,8 @@ def test_a_lagging_replica_is_waited_for_and_never_read_short(world, replica):
     with pytest.raises(NotYet, match="replica"):
         extract(on_replica(0), world.site.sources["shop"], days(1))
     assert world.site.lake.etags("") == {}
+    monkeypatch.setattr(doctor, "MAX_LAG_SECONDS", 0)
+    assert dict(doctor.examine(on_replica(0)))["source shop"] == [doctor.Problem("warning", doctor.LAGGING)]
 
     query(admin, "select pg_wal_replay_resume()")
     extract(on_replica(120), world.site.sources["shop"], days(1))

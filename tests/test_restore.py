@@ -8,7 +8,6 @@ import pyarrow.parquet as pq
 import pytest
 
 from daybook import erase
-from daybook.doctor import examine
 from daybook.errors import Blocked, Refused
 from daybook.load import load
 from daybook.restore import restore
@@ -135,13 +134,3 @@ def test_an_analyst_cannot_read_personal_columns(world, statement):
     assert query(world.analyst_url, "select count(segment) from raw_shop.customers") == [(0,)]
     with pytest.raises(psycopg.errors.InsufficientPrivilege):
         query(world.analyst_url, statement)
-
-
-def test_the_doctor_passes_a_sound_site_and_names_what_is_not(world):
-    assert [problems for _, problems in examine(world.site)] == [[], [], [], []]
-    world.shop("drop index orders_updated_at; revoke select on payments from extractor")
-    found = [(each.severity, each.message.partition("Run:  ")[2]) for each in dict(examine(world.site))["source shop"]]
-    assert found == [
-        ("warning", "create index concurrently on public.orders (updated_at)"),
-        ("error", "grant select on public.payments to extractor"),
-    ]

@@ -45,7 +45,9 @@
     emptied group would stay. Both forms of each row go to the change log, for later models, the audit and publish.
 #}
 {% macro postgres__get_incremental_delete_insert_sql(arguments) %}
-    {% set width = first_row("select relnatts from pg_class where oid = 'pg_temp.touched'::regclass")[0] %}
+    {% set width, has_guesses = first_row(
+        "select relnatts, to_regclass('pg_temp.guessed') is not null from pg_class where oid = 'pg_temp.touched'::regclass"
+    ) %}
     {% set key = key_columns(arguments.unique_key).split(',')[:width] | join(',') %}
     {% set new_rows = arguments.temp_relation %}
 
@@ -55,6 +57,8 @@
         end if;
     end $check$;
 
+    {% if has_guesses %} {{ drop_wrong_guesses(key, new_rows) }} {% endif %}
+
     with removed as (delete from {{ this }} where ({{ key }}) in (select * from touched) returning *)
     insert into {{ changes(this) }} select * from removed union all select * from {{ new_rows }};
 
@@ -62,6 +66,31 @@
     where name = '{{ model.alias }}' and state = 'published' and exists (select from {{ changes(this) }});
 
     insert into {{ this }} select * from {{ new_rows }}
+{% endmacro %}
+
+
+{#
+    A changed customer touches every order that they ever placed. Were all of those logged, each aggregate would
+    recompute most of history. So a key that only touch() named, and whose rows are as they were, is left alone.
+#}
+{% macro drop_wrong_guesses(key, new_rows) %}
+    create temp table unchanged as
+    select * from guessed except (select * from touched except all select * from guessed);
+    analyze unchanged;
+
+    delete from unchanged where row(unchanged.*) in (
+        select {{ key }} from (
+            select {{ key }}, row(was.*)::text as _image, -1 as _side from {{ this }} as was
+            where ({{ key }}) in (select * from unchanged)
+            union all
+            select {{ key }}, row(now.*)::text, 1 from {{ new_rows }} as now
+            where ({{ key }}) in (select * from unchanged)
+        ) as both_sides
+        group by {{ key }}, _image having sum(_side) <> 0
+    );
+
+    delete from touched where row(touched.*) in (select * from unchanged);
+    delete from {{ new_rows }} where ({{ key }}) in (select * from unchanged);
 {% endmacro %}
 
 

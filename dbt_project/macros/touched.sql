@@ -49,9 +49,9 @@
 {%- endmacro %}
 
 
-{# Also touch the keys that the enclosed query selects. #}
+{# Also touch the keys that the enclosed query selects. Those that come out as they were do not count as changed. #}
 {% macro touch() -%}
-    {%- do add_touched(caller()) -%}
+    {%- do add_touched(caller(), is_guess=true) -%}
 {%- endmacro %}
 
 
@@ -69,7 +69,7 @@
 
 
 {# The keys go to a table, not a subquery: knowing how few there are, Postgres looks them up instead of scanning. #}
-{% macro add_touched(keys) %}
+{% macro add_touched(keys, is_guess=false) %}
     {% do config(materialized='incremental') %}
     {% if not (execute and is_incremental()) %}
         {{ return({'is_incremental': false}) }}
@@ -77,7 +77,13 @@
     {% set query %}
         create temp table if not exists touched as {{ keys }} with no data;
         set enable_seqscan = off;
-        insert into touched select distinct * from ({{ keys }}) as keys;
+        {% if is_guess %}
+            create temp table if not exists guessed (like touched);
+            with added as (insert into guessed select distinct * from ({{ keys }}) as keys returning *)
+            insert into touched select * from added;
+        {% else %}
+            insert into touched select distinct * from ({{ keys }}) as keys;
+        {% endif %}
         reset enable_seqscan;
         analyze touched;
         select exists (select from touched where not touched is not null)

@@ -1,8 +1,10 @@
 """Airflow's REST API, for callers that cannot afford to import Airflow."""
 
+import getpass
 import os
+import re
 from collections.abc import Iterator
-from datetime import date
+from datetime import UTC, date, datetime
 from typing import Any
 from urllib.parse import quote
 
@@ -80,11 +82,14 @@ class Airflow:
         return dict(entry["value"]) if entry else {}
 
     def trigger(self, dag: str, conf: dict[str, Any]) -> str:
-        """Start a run with no logical date, since two runs cannot share one. Returns its id."""
-        return str(self.call("POST", "dags", dag, "dagRuns", body={"logical_date": None, "conf": conf})["dag_run_id"])
+        """Start a run with no logical date, since two runs cannot share one. Returns its id.
 
-    def set_paused(self, dag: str, is_paused: bool) -> None:
-        self.call("PATCH", "dags", dag, body={"is_paused": is_paused}, update_mask="is_paused")
+        Airflow records the login, which people may share, so the id also names the user of this machine.
+        """
+        who = re.sub(r"[^A-Za-z0-9_-]", "_", getpass.getuser())
+        run_id = f"manual__{datetime.now(UTC):%Y-%m-%dT%H%M%S.%f}__{who}"
+        self.call("POST", "dags", dag, "dagRuns", body={"dag_run_id": run_id, "logical_date": None, "conf": conf})
+        return run_id
 
     def link(self, dag: str, run_id: str) -> str:
         return f"{self.url}/dags/{dag}/runs/{quote(run_id, safe='')}"

@@ -16,7 +16,7 @@ from daybook.site import Site
 # Takes the flags of `dbt build` and its environment, and returns dbt's own result, also when that is a failure.
 Builder = Callable[[list[str], dict[str, str]], Any]
 
-LIBPQ_VARIABLES = {"sslmode": "PGSSLMODE", "sslrootcert": "PGSSLROOTCERT", "sslcert": "PGSSLCERT", "sslkey": "PGSSLKEY"}
+TLS_OPTIONS = ("sslmode", "sslrootcert", "sslcert", "sslkey")
 
 
 def target_dir() -> Path:
@@ -37,7 +37,7 @@ def login_environment(url: str) -> dict[str, str]:
         "DBT_DATABASE": login.get("dbname", ""),
         "DBT_USER": login.get("user", ""),
         "DBT_ENV_SECRET_PASSWORD": login.get("password", ""),
-        **{variable: login[name] for name, variable in LIBPQ_VARIABLES.items() if name in login},
+        **{f"DBT_{name.upper()}": login.get(name, "") for name in TLS_OPTIONS},
     }
 
 

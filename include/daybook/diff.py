@@ -7,7 +7,7 @@ from psycopg.sql import Composed, Identifier
 
 from daybook import pgtypes
 from daybook.errors import Refused
-from daybook.postgres import Connection, column_types, joined, names, scalar, sql, sql_file
+from daybook.postgres import Connection, column_types, joined, names, sql, sql_file
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ def diff(db: Connection, model: str) -> Difference:
     """Pairs are (production, yours). A model that is not published is held against production's private copy."""
     mine = Identifier(db.info.user, model)
     new = column_types(db, mine)
-    key = scalar(db, sql_file("primary_key", relation=mine.as_string()))
+    key = {row.name: row.key for row in db.execute(sql_file("primary_keys", schema=db.info.user))}.get(model)
     if not key:
         raise Refused(f"Your schema has no table {model} with a unique_key. Build it:  dbt run --select {model}")
     schema = next(

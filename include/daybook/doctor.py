@@ -18,6 +18,8 @@ from daybook.sources import Source
 
 MIN_SERVER = 14
 MAX_LAG_SECONDS = 300
+LAGGING = "It is a replica that lags by over five minutes, or cannot show that it does not. Runs will wait for it."
+POOLER = "A pooler stands in between, which breaks advisory locks and snapshots. Connect to Postgres directly."
 
 
 @dataclass(frozen=True)
@@ -43,9 +45,6 @@ def examine(site: Site) -> Iterator[tuple[str, list[Problem]]]:
         except (psycopg.Error, BotoCoreError, ClientError, DaybookError) as error:
             is_pooler = "startup parameter" in str(error)
             yield name, [Problem("error", POOLER if is_pooler else f"{str(error).strip()}\nCheck its Connection.")]
-
-
-POOLER = "A pooler stands in between, which breaks advisory locks and snapshots. Connect to Postgres directly."
 
 
 def _server(db: Connection) -> Iterator[Problem]:
@@ -92,13 +91,7 @@ def _source(site: Site, source: Source) -> Iterator[Problem]:
         yield from _server(db)
         recent = scalar(db, "select now() - make_interval(secs => %s)", [MAX_LAG_SECONDS])
         if not scalar(db, sql_file("replica_has_reached", instant=recent)):
-            yield Problem(
-                "warning",
-                (
-                    "It is a replica that lags by over five minutes, or cannot show that it does not. "
-                    "Runs will wait for it."
-                ),
-            )
+            yield Problem("warning", LAGGING)
         found = {(each.schema, each.name): each for each in db.execute(sql_file("source_tables"))}
         for table in source.tables.values():
             name, seen = ".".join(table.origin), found.get(table.origin)

@@ -76,10 +76,8 @@ def _erase_in_warehouse(lake: Store, db: Connection, table: Table, key: str) -> 
         # A build since the decision may have passed these rows by, so they are touched by a load of their own.
         versions = db.execute(
             sql(
-                (
-                    "update {raw} v set {blanks}, _decided_in = {load} from json_to_record({key}) as k({types})"
-                    " where ({mine}) = ({given})"
-                ),
+                "update {raw} v set {blanks}, _decided_in = {load} from json_to_record({key}) as k({types})"
+                " where ({mine}) = ({given})",
                 raw=table.raw,
                 blanks=joined(sql("{name} = null", name=Identifier(name)) for name in table.personal),
                 load=ledger.next_load(db),
@@ -90,7 +88,9 @@ def _erase_in_warehouse(lake: Store, db: Connection, table: Table, key: str) -> 
             )
         ).rowcount
         parts = {"source": table.source, "table": table.name, "key": key, "blanks": blanks}
-        for row in db.execute(sql_file("erase_in_ledger", **parts)).fetchall():
+        for name in ("findings", "holds"):
+            db.execute(sql_file("erase_in_items", ledger_table=Identifier("daybook", name), **parts))
+        for row in set(db.execute(sql_file("erase_in_decisions", **parts))):
             path = decisions.path_of(row.decision_id)
             items = scalar(
                 db,

@@ -15,6 +15,11 @@ class Refused(DaybookError):
     exit_code = 2
 
 
+class NoConnection(DaybookError):
+    def __init__(self, connection: str) -> None:
+        super().__init__(f"Airflow has no Connection {connection!r}. Add it under Admin, Connections.")
+
+
 class Blocked(DaybookError):
     """Bad data. Readers keep the last publication."""
 

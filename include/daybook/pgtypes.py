@@ -6,7 +6,8 @@ TIMESTAMPTZ = "timestamp with time zone"
 TIMESTAMP = "timestamp without time zone"
 ALIASES = {"timestamptz": TIMESTAMPTZ, "timestamp": TIMESTAMP, "int": "integer", "bool": "boolean"}
 INTEGER_DIGITS = {"smallint": 5, "integer": 10, "bigint": 19}
-PLAIN = (*INTEGER_DIGITS, "boolean", "real", "double precision", "text", "date", TIMESTAMP, TIMESTAMPTZ)
+TIMES = ("date", TIMESTAMP, TIMESTAMPTZ)
+PLAIN = (*INTEGER_DIGITS, "boolean", "real", "double precision", "text", *TIMES)
 
 
 def canonical(name: str) -> str:

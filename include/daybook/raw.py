@@ -24,14 +24,7 @@ def ensure(db: Connection, table: Table, types: dict[str, str]) -> dict[str, str
             change = "alter {name} type {type} using {name}::{type}" if column in present else "add {name} {type}"
             db.execute(sql("alter table {raw} " + change, raw=table.raw, name=Identifier(column), type=SQL(needed)))
             if column not in present:
-                db.execute(
-                    sql(
-                        "comment on column {raw}.{name} is {note}",
-                        raw=table.raw,
-                        name=Identifier(column),
-                        note=UNFILLED,
-                    )
-                )
+                _comment(db, table, column, UNFILLED)
             present[column] = needed
     return present
 
@@ -46,7 +39,11 @@ def is_unfilled(db: Connection, table: Table) -> bool:
 
 def mark_filled(db: Connection, table: Table) -> None:
     for column in ensure(db, table, table.columns):
-        db.execute(sql("comment on column {raw}.{name} is null", raw=table.raw, name=Identifier(column)))
+        _comment(db, table, column, None)
+
+
+def _comment(db: Connection, table: Table, column: str, note: str | None) -> None:
+    db.execute(sql("comment on column {raw}.{name} is {note}", raw=table.raw, name=Identifier(column), note=note))
 
 
 def protect(db: Connection, table: Table) -> None:

@@ -113,7 +113,7 @@ def _drop_damaged(lake: Store, wanted: dict[str, set[datetime]]) -> list[str]:
     def inspect(path: str) -> tuple[str, str | None, bool]:
         try:
             with LakeObject(lake, path) as found:
-                is_whole = wanted[path] <= {datetime.fromisoformat(batch.observed_at) for batch in found.batches}
+                is_whole = wanted[path] <= found.by_time.keys()
         except lake.client.exceptions.NoSuchKey:
             return path, f"{lake.url}/{path} is missing.", False
         except Damaged as error:

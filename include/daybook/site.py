@@ -49,6 +49,11 @@ class Site:
     def tables(self) -> list[Table]:
         return [table for source in self.sources.values() for table in source.tables.values()]
 
+    @property
+    def daily_dags(self) -> dict[str, str]:
+        """Each source's name, by the id of its daily DAG."""
+        return {source.daily_dag: name for name, source in self.sources.items()}
+
     @cached_property
     def lake(self) -> "Store":
         return self.store(self.settings.lake_url)

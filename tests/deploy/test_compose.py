@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 from contextlib import ExitStack, nullcontext, suppress
@@ -11,11 +12,11 @@ from unittest.mock import patch
 import psutil
 import pytest
 
+from daybook.settings import Settings
 from daybook.stack import local, programs
 from daybook.stack.state import State
-from tests.support.live import bare_environment
+from tests.support.live import Live, bare_environment
 from tests.support.project import ROOT, copy_project, eventually, remove, scratch_folder
-from tests.support.shop import query
 
 pytestmark = pytest.mark.deploy
 
@@ -51,6 +52,7 @@ def test_the_compose_services_publish_the_demo(tools, monkeypatch):
         )
         services = json.loads(rendered)["services"]
         assert {port["host_ip"] for each in services.values() for port in each.get("ports", ())} == {"127.0.0.1"}
+        assert {f"DAYBOOK_{name.upper()}" for name in Settings.model_fields} <= services["init"]["environment"].keys()
         # What the engine would provide: the mounts, and the names of the other containers.
         places = {"/project": str(home), "/state": str(home / ".daybook"), "/keys": str(home / "keys")}
         addresses = " ".join(f"{name}={state.address(name)}" for name in ("postgres", "s3", "airflow"))
@@ -76,9 +78,26 @@ def test_the_compose_services_publish_the_demo(tools, monkeypatch):
         for name in airflow:
             eventually(lambda name=name: start(name, services[name]["healthcheck"]["test"][1:]).wait() == 0)
         assert start("first-run").wait() == 0
-        assert query(
-            state.database_url("reader", "warehouse"), "select count(*) > 10000 from analytics.fct_orders"
-        ) == [(True,)]
+
+        host = Live()
+        cleanup.callback(remove, host.home)
+        copy_project(host.home)
+        shutil.copy(home / "daybook.yml", host.home)
+        host.up("--compose", PATH=f"{engine_answers(host.home, home, state)}:{os.environ['PATH']}")
+        assert host.read("select count(*) > 10000 from analytics.fct_orders") == [(True,)]
+        assert "orders_daily" in host.sh("airflow dags list")
+        assert "ERROR=0" in host.sh("dbt run --select dm_sales")
+        assert "matches the source" in host.sh("daybook reconcile")
+
+
+def engine_answers(folder, home, state):
+    """A `docker` for services that are running already: it only gives their state and their ports."""
+    names = {"postgres": "postgres", "s3": "s3", "api-server": "airflow"}
+    ports = "".join(f"'port {service}') echo {state.address(name)};;\n" for service, name in names.items())
+    script = f'#!/bin/sh\ncase "$2 $3" in\n{ports}exec*) cat {home}/.daybook/state.json;;\nesac\n'
+    (folder / "docker").write_text(script)
+    (folder / "docker").chmod(0o755)
+    return folder
 
 
 def end(process):

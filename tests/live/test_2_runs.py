@@ -13,7 +13,7 @@ def events(live):
 
 
 def test_a_run_goes_through_to_the_report(live):
-    live.airflow.set_paused("report_cfo_daily", False)
+    live.set_paused("report_cfo_daily", False)
     live.order(1, "2026-03-02 04:59Z", 12)
     assert "publication" in live.sh("daybook run 2026-03-01")
     assert live.orders("order_date") == {1: day(1)}
@@ -58,12 +58,12 @@ def test_a_wrong_call_exits_2_and_names_the_cause(live, command, cause):
 
 
 def test_a_paused_dag_is_refused(live):
-    live.airflow.set_paused("orders_daily", True)
+    live.set_paused("orders_daily", True)
     try:
         for command in ("daybook run 2026-03-01", "airflow dags backfill orders_daily -s 2026-03-01"):
             assert "is paused" in live.sh(command, exit_code=2)
     finally:
-        live.airflow.set_paused("orders_daily", False)
+        live.set_paused("orders_daily", False)
 
 
 def test_window_path_and_run_date_agree_however_a_run_is_triggered(live):
@@ -89,7 +89,7 @@ def test_window_path_and_run_date_agree_however_a_run_is_triggered(live):
 
 def test_days_published_while_the_report_was_paused_are_all_reported(live):
     live.sh("daybook run 2026-03-02 2026-03-05")
-    live.airflow.set_paused("report_cfo_daily", False)
+    live.set_paused("report_cfo_daily", False)
     live.order(6, 6)
     live.sh("daybook run 2026-03-06")
     reports = live.store("s3://reports")

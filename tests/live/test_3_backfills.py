@@ -79,7 +79,7 @@ def test_a_scheduled_run_takes_missed_days_while_a_backfill_runs_on_the_same_ord
     live.order(15, 15, updated_at=today - timedelta(days=3), status="shipped")
     live.order(16, today - timedelta(days=14))
     live.configure("schedules: true\nrun_at: '00:00'\n")
-    live.airflow.set_paused("orders_reconcile", True)
+    live.set_paused("orders_reconcile", True)
     with live.start(f"{BACKFILL} -s 2026-03-15 -e 2026-03-17") as backfill:
         (live.home / "dags" / "daily.py").touch()
         scheduled = "select run_id, logical_date from dag_run where dag_id = 'orders_daily' and run_type = 'scheduled'"

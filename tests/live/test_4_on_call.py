@@ -1,11 +1,18 @@
 """What the person on call hears, under the live scheduler."""
 
 import json
-from datetime import UTC, datetime
+import os
+from datetime import UTC, datetime, timedelta
+from unittest.mock import patch
 
 import httpx
+import psycopg
 import pytest
 
+from daybook import ledger
+from daybook.alerts import watchdog
+from daybook.settings import load_settings
+from daybook.site import Site
 from tests.support.project import eventually
 from tests.support.servers import Inbox, serving
 
@@ -75,6 +82,10 @@ def test_a_hold_alerts_stays_green_and_publishes_on_approval(live, pager):
     assert live.wait(live.trigger(business_date="2026-03-21")) == "success"
     [alert] = heard(pager, "keeps data back")
     assert (21 in live.orders(), len(pager.hook.taken)) == (False, sent)
+    live.warehouse("update daybook.holds set opened_at = now() - interval '25 h'")
+    watch(live)
+    assert len(heard(pager, "has waited over 24 hours")) == 1
+    sent = len(pager.hook.taken)  # with the heartbeat
     approve = next(line for line in alert.splitlines() if "daybook approve" in line).partition(":  ")[2]
     assert "Would approve" in live.sh(f"{approve} --dry-run")
     live.sh(approve)
@@ -93,9 +104,10 @@ def test_the_watchdog_alerts_on_a_missed_deadline_and_makes_up_what_was_not_hear
     live.warehouse("update daybook.batches set source = 'set aside' where day > current_date - 5")
     old_log = live.home / ".daybook/airflow/logs/old.log"
     live.sh(f"touch -t 202001010000 {old_log}")
-    live.airflow.set_paused("orders_daily", True)
+    old_log.with_name("cleaned").unlink(missing_ok=True)
+    live.set_paused("orders_daily", True)
     watch(live)
-    live.airflow.set_paused("orders_daily", False)
+    live.set_paused("orders_daily", False)
 
     [late] = heard(pager, "shop is late")
     assert "airflow dags unpause orders_daily" in late
@@ -135,12 +147,29 @@ def test_a_wait_is_deferred_times_out_with_an_alert_and_skips_what_is_optional(l
 
 
 def test_only_an_operator_may_trigger_and_the_run_records_who(live):
-    url, body = (
-        f"{live.airflow.url}/api/v2/dags/orders_daily/dagRuns",
-        {"logical_date": None, "conf": {"business_date": "2026-03-23"}},
-    )
+    url = f"{live.airflow.url}/api/v2/dags/orders_daily/dagRuns"
+    body = {"logical_date": None, "conf": {"business_date": "2026-03-23"}}
     assert httpx.post(url, json=body).status_code == 401
     assert httpx.post(url, json=body, headers=live.login("viewer")).status_code == 403
-    run = httpx.post(url, json=body, headers=live.login("operator")).json()
-    assert "operator" in run["triggering_user_name"]
-    assert live.wait(run["dag_run_id"]) == "success"
+    login = f"DAYBOOK_AIRFLOW_USER=operator DAYBOOK_AIRFLOW_PASSWORD={live.state.password('operator')}"
+    live.sh(f"env {login} LOGNAME=finance daybook run 2026-03-23")
+    [(who,)] = live.metadata("select triggering_user_name from dag_run where run_id like '%__finance'")
+    assert "operator" in who
+
+
+def test_the_watchdog_names_a_slow_run_and_a_task_that_no_worker_takes(live):
+    def titles(later):
+        site = Site(load_settings({"start_date": "2026-03-01"}, {}), lambda _: live.warehouse_url)
+        return watchdog.watch(site, live.airflow, datetime.now(UTC) + later).splitlines()
+
+    expected = {"orders_daily is slow", "Tasks are stuck in the queue"}
+    with patch.dict(os.environ, DAYBOOK_HOME=str(live.home)), psycopg.connect(live.warehouse_url) as obstacle:
+        obstacle.execute("select pg_advisory_lock(%s)", [ledger.LOCK])
+        run = live.trigger(business_date="2026-03-23")
+        eventually(lambda: live.warehouse("select 1 from pg_locks where not granted"))
+        last_task = "where run_id = %s and task_id = 'publish'"
+        live.metadata(f"update task_instance set state = 'queued', queued_dttm = now() {last_task}", [run])
+        assert not expected & set(titles(timedelta(0)))
+        assert expected <= set(titles(timedelta(days=1)))
+        live.metadata(f"update task_instance set state = null {last_task}", [run])
+    assert live.wait(run) == "success"

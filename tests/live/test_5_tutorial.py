@@ -22,6 +22,15 @@ def test_the_tutorial_goes_from_another_database_to_a_published_mart(live):
     assert live.airflow.call("GET", "dags", "library_reconcile")
 
 
+def test_a_source_is_removed_only_once_no_model_reads_it(live):
+    assert "marts/fines_by_member.sql" in live.sh("daybook source remove library", exit_code=2)
+    (live.home / "dbt_project/models/marts/fines_by_member.sql").unlink()
+    live.sh("daybook source remove library")
+    live.sh("daybook run 2026-03-01")
+    assert live.read("select to_regclass('analytics.fines_by_member')") == [(None,)]
+    assert live.warehouse("select count(*) from raw_library.lending_loans") == [(3,)]
+
+
 def test_dropped_files_are_read_by_a_task_each(live):
     add_example(live.home, "files")
     live.reparse("bank_daily", lambda tasks: "read_file" in tasks)

@@ -110,6 +110,9 @@ class Live(Shop):
 
         eventually(lambda: has_changed(tasks()))
 
+    def set_paused(self, dag, is_paused):
+        self.airflow.call("PATCH", "dags", dag, body={"is_paused": is_paused}, update_mask="is_paused")
+
     def store(self, url):
         return Store(url, self.env["AIRFLOW_CONN_LAKE"])
 

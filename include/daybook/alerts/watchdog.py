@@ -13,7 +13,7 @@ from daybook.alerts.incidents import Alert
 from daybook.audit import holds
 from daybook.contracts import Contract, all_contracts
 from daybook.days import Days, last_due, ranges
-from daybook.postgres import Connection
+from daybook.postgres import Connection, scalar
 from daybook.site import Site
 from daybook.sources import Source
 
@@ -40,7 +40,10 @@ def _missing_days(
     settings, dag, minutes = site.settings, source.daily_dag, contract.deadlines.data_fresh_minutes
     published, loaded = (ledger.loaded_days(db, source.name, mark) for mark in (ledger.published_mark(db), None))
     due = last_due(settings, now - timedelta(minutes=minutes or 0))
-    if minutes is not None and due >= settings.start_date and due not in published:
+    # A new installation has as long as a run may take to load its history.
+    age = now - (scalar(db, "select min(started_at) from daybook.builds") or now)
+    is_new = not published and age < timedelta(minutes=contract.deadlines.run_end_minutes)
+    if minutes is not None and due >= settings.start_date and due not in published and not is_new:
         step = f"{Days(due, due).command} --source {source.name}"
         if (airflow.call("GET", "dags", dag) or {}).get("is_paused"):
             cause, step = f"{dag} is paused.", f"airflow dags unpause {dag}"

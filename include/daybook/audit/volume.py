@@ -43,11 +43,8 @@ def findings(settings: Settings, candidate: Candidate, table: Table, suite: Suit
         rule = next((each for each in suite.volume if each.holds_on(day)), None)
         if not rule or len(earlier[day]) < MIN_WEEKS:
             continue
-        usual, count, item = (
-            median(counts.get(each, 0) for each in earlier[day]),
-            counts.get(day, 0),
-            json.dumps(str(day)),
-        )
+        usual = median(counts.get(each, 0) for each in earlier[day])
+        count, item = counts.get(day, 0), json.dumps(str(day))
         shortfall = (usual - count) / usual if usual >= rule.min_median else 0
         if shortfall < rule.alert_below or is_let_through(db, table, CHECK, item):
             continue

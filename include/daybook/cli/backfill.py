@@ -10,10 +10,10 @@ from daybook import ledger
 from daybook.airflow_api import Airflow
 from daybook.cli import estimates, follow
 from daybook.cli.output import console, run_command
+from daybook.connections import open_site
 from daybook.days import Days, checked, day_of, midnight, parse_day
 from daybook.errors import HELD, Refused
 from daybook.site import Site
-from daybook.sources import Source
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -44,11 +44,10 @@ def parse_arguments() -> argparse.Namespace:
 
 
 def backfill() -> int:
-    arguments, site = parse_arguments(), Site()
+    arguments, site = parse_arguments(), open_site()
     settings, dag = site.settings, arguments.dag_id
-    sources = {source.daily_dag: source for source in site.sources.values()}
-    if dag not in sources:
-        raise Refused(f"{dag} does not run by day. These do: {', '.join(sources)}.")
+    if dag not in site.daily_dags:
+        raise Refused(f"{dag} does not run by day. These do: {', '.join(site.daily_dags)}.")
     first = _day(arguments.start_date or arguments.end_date, "--start-date", site)
     last = _day(arguments.end_date or arguments.start_date, "--end-date", site)
     days, conf = checked(settings, Days(first, last), datetime.now(UTC)), _conf(arguments.conf)
@@ -56,7 +55,7 @@ def backfill() -> int:
 
     airflow = Airflow()
     follow.require_unpaused(airflow, dag)
-    done = set() if arguments.reset_dagruns else _done(site, airflow, sources[dag], days)
+    done = set() if arguments.reset_dagruns else _done(site, airflow, dag, days)
     to_run = [day for day in days if day not in done][:: -1 if arguments.run_backwards else 1]
     if done:
         console.print(
@@ -116,11 +115,11 @@ def _runs(site: Site, airflow: Airflow, dag: str, days: Days) -> dict[date, Any]
     return {day: run for day, run in dated if day}
 
 
-def _done(site: Site, airflow: Airflow, source: Source, days: Days) -> set[date]:
+def _done(site: Site, airflow: Airflow, dag: str, days: Days) -> set[date]:
     """The days to leave alone. None, if a run that succeeded took another day by its params, and so has to be reset."""
-    succeeded = {day for day, run in _runs(site, airflow, source.daily_dag, days).items() if run["state"] == "success"}
+    succeeded = {day for day, run in _runs(site, airflow, dag, days).items() if run["state"] == "success"}
     with site.warehouse() as db:
-        return succeeded if succeeded <= ledger.loaded_days(db, source.name) else set()
+        return succeeded if succeeded <= ledger.loaded_days(db, site.daily_dags[dag]) else set()
 
 
 def _wait_for_turn(airflow: Airflow, dag: str) -> None:

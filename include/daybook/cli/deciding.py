@@ -9,6 +9,7 @@ import typer
 
 from daybook import decisions, ledger
 from daybook.cli.output import console
+from daybook.connections import open_site
 from daybook.decisions import Decision
 from daybook.errors import Refused
 from daybook.postgres import Connection
@@ -36,7 +37,7 @@ def approve(
     hold: Annotated[int, typer.Argument(help="From `daybook status`.")], why: Why, dry_run: Preview = False
 ) -> None:
     """Publish what one hold kept back. Exit codes as for run."""
-    site = Site()
+    site = open_site()
     if decision := _decide(site, lambda db: decisions.approve(db, hold), why, dry_run):
         raise typer.Exit(publish_now(site, decision.source))
 
@@ -57,13 +58,13 @@ def revoke(
     decision: Annotated[int, typer.Argument(help="From `daybook decisions`.")], why: Why, dry_run: Preview = False
 ) -> None:
     """Take a decision back. What it let readers see stays, until those rows change or are quarantined."""
-    if _decide(Site(), lambda db: decisions.revoke(db, decision), why, dry_run):
+    if _decide(open_site(), lambda db: decisions.revoke(db, decision), why, dry_run):
         console.print("It takes effect with the next run.")
 
 
 def list_decisions() -> None:
     """List every decision: who made it, when and why."""
-    with Site().warehouse() as db:
+    with open_site().warehouse() as db:
         for each in decisions.history(db):
             revoked = f" (taken back by {each.revoked_by})" if each.revoked_by else ""
             console.print(f"{each.decision_id}  {each.kind} {each.source}.{each.table_name} {each.subject}{revoked}")
@@ -80,7 +81,7 @@ def _about_rows(
 ) -> None:
     if bool(keys) == bool(check):
         raise Refused("Name the rows: either by their keys, or with --check.")
-    site = Site()
+    site = open_site()
     table = find_table(site.sources, name)
     if _decide(site, lambda db: make(db, table, keys or decisions.failing_keys(db, table, check or "")), why, dry_run):
         day = _latest_day(site, table.source)

@@ -12,7 +12,7 @@ from daybook.errors import Refused
 T = TypeVar("T")
 FINISHED = ("success", "failed")
 MARKS = {"success": "✓", "failed": "✗", "skipped": "-"}
-PARSE_SECONDS = 90
+PARSE_SECONDS = 150  # longer than a round of parsing
 OUTAGE_SECONDS = 300
 
 
@@ -22,7 +22,7 @@ def known_dag(airflow: Airflow, dag: str) -> Any:
     while not (found := airflow.call("GET", "dags", dag)) or found["is_stale"]:
         errors = "".join(f"\n{each['stack_trace']}" for each in airflow.pages("import_errors", "importErrors"))
         # An import error may be an old one, but not for long.
-        if time.monotonic() - started > PARSE_SECONDS / (3 if errors else 1):
+        if time.monotonic() - started > PARSE_SECONDS / (5 if errors else 1):
             raise Refused(f"Airflow has no DAG {dag}. See `airflow dags list-import-errors`.{errors}")
         time.sleep(0.5)
     return found

@@ -10,6 +10,7 @@ from typing import Annotated, Any
 import typer
 
 from daybook.cli.output import console
+from daybook.connections import open_site
 from daybook.days import Days, parse_day
 from daybook.errors import DaybookError
 from daybook.report import paths
@@ -20,7 +21,7 @@ from daybook.status import read_status
 
 def status(as_json: Annotated[bool, typer.Option("--json", help="For programs.")] = False) -> None:
     """Show published days, gaps, holds, failing checks, freshness and who holds the lock."""
-    found = read_status(Site(), datetime.now(UTC))
+    found = read_status(open_site(), datetime.now(UTC))
     if as_json:
         print(json.dumps(found, indent=2, default=lambda value: value.isoformat()))
         return
@@ -57,14 +58,14 @@ def _show_source(name: str, source: dict[str, Any]) -> None:
 
 def report(day: Annotated[str | None, typer.Argument(help="By default the latest.")] = None) -> None:
     """Fetch the CFO's report and open it."""
-    open_page(fetch_report(Site(), day))
+    open_page(fetch_report(open_site(), day))
 
 
 def health() -> None:
     """Write the health page and open it."""
     from daybook.report.health import render
 
-    site, folder = Site(), state_dir() / "health"
+    site, folder = open_site(), state_dir() / "health"
     store = site.store(site.settings.reports_url)
     pages = {path: store.read(path) for path in store.etags(paths.DATA_DOCS) if ".." not in path}
     for path, page in (pages | {"index.html": render(site, datetime.now(UTC))}).items():

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import NoReturn
 
 import psycopg
+from botocore.exceptions import BotoCoreError, ClientError
 from rich.console import Console
 
 from daybook.errors import DaybookError, NotYet
@@ -38,5 +39,9 @@ def run_command(command: Callable[[], int | None]) -> NoReturn:
         sys.exit(getattr(error, "exit_code", 1))
     except psycopg.OperationalError as error:
         sys.exit(f"Postgres does not answer: {error}\nIs the stack up? Start it with `make up`.")
+    except psycopg.errors.InsufficientPrivilege as error:
+        sys.exit(f"Postgres refuses: {error}\n`daybook doctor` names the grants that are missing.")
+    except (BotoCoreError, ClientError) as error:
+        sys.exit(f"S3 fails: {error}\nCheck the Connection `lake` and its buckets:  daybook doctor")
     except KeyboardInterrupt:
         sys.exit(130)

@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from daybook.cli.output import console
+from daybook.connections import open_site
 from daybook.days import Days, checked, parse_day
-from daybook.site import Site
 from daybook.sources import find_source
 
 SourceOption = Annotated[str | None, typer.Option(help="The source. By default the shop, or the only one.")]
@@ -29,7 +29,7 @@ def run(
     from daybook.airflow_api import Airflow
     from daybook.cli import estimates, follow
 
-    site = Site()
+    site = open_site()
     dag = find_source(site.sources, source).daily_dag
     days = checked(site.settings, Days(parse_day(first, "FIRST"), parse_day(last or first, "LAST")), datetime.now(UTC))
     if dry_run:
@@ -44,4 +44,4 @@ def reconcile(source: SourceOption = None) -> None:
     """Find and publish the deletes and edits that daily runs cannot see. Exit codes as for run."""
     from daybook.cli import follow
 
-    raise typer.Exit(follow.run_dag(find_source(Site().sources, source).reconcile_dag, {}))
+    raise typer.Exit(follow.run_dag(find_source(open_site().sources, source).reconcile_dag, {}))

@@ -11,6 +11,7 @@ from psycopg.conninfo import conninfo_to_dict
 
 from daybook import raw
 from daybook.cli.output import console, step
+from daybook.connections import open_site
 from daybook.errors import Refused
 from daybook.postgres import connect
 from daybook.settings import validated
@@ -34,7 +35,7 @@ def add(
     from daybook.cli import follow
     from daybook.onboarding import choices, project_files
 
-    site, airflow = Site(), Airflow()
+    site, airflow = open_site(), Airflow()
     if not re.fullmatch(r"[a-z][a-z0-9_]{0,23}", name):
         raise Refused(
             f"{name!r} cannot name a source. Use up to 24 small letters, digits and _, starting with a letter."
@@ -89,7 +90,7 @@ def add(
 @app.command()
 def remove(name: str) -> None:
     """Remove a source's file, checks and staging models. Its lake objects and raw tables are kept."""
-    site = Site()
+    site = open_site()
     source, models = find_source(site.sources, name), site.settings.dbt_project / "models"
     own = models / "staging" / name
     users = [path for path in models.rglob("*.sql") if own not in path.parents and f"stg_{name}__" in path.read_text()]

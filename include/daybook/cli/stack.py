@@ -14,9 +14,9 @@ import typer
 from daybook import ledger
 from daybook.cli.looking import fetch_report
 from daybook.cli.output import console, step
+from daybook.connections import open_site
 from daybook.days import ONE_DAY, Days, day_of
 from daybook.errors import DaybookError, Refused
-from daybook.lake import paths
 from daybook.postgres import scalar
 from daybook.settings import home, state_dir
 from daybook.site import Site
@@ -52,7 +52,7 @@ def up(
     _find_project()
     if compose:
         is_demo = containers.start(demo).demo
-        raise typer.Exit(first_run(Site(), is_demo))
+        raise typer.Exit(first_run(open_site(), is_demo))
     with local.exclusively():
         state = State.load()
         settings = state.remember(demo)
@@ -62,7 +62,7 @@ def up(
                 style="dim",
             )
         local.start(state, settings, step)
-        raise typer.Exit(first_run(Site(settings), state.demo))
+        raise typer.Exit(first_run(open_site(settings), state.demo))
 
 
 def down(compose: Compose = False) -> None:
@@ -91,16 +91,14 @@ def first_run(site: Site, demo: bool) -> int:
 
     airflow, settings = Airflow(), site.settings
     with step("Parse the DAGs"):
-        for dag in [*(source.daily_dag for source in site.sources.values()), "report_cfo_daily"]:
+        for dag in [*site.daily_dags, "report_cfo_daily"]:
             follow.known_dag(airflow, dag)
     report = "daybook report"
     with site.warehouse() as db:
-        is_lost = not ledger.last_load(db) and site.lake.etags(paths.PUBLICATIONS)
+        is_lost, landed = ledger.is_lost(site, db), ledger.loaded_days(db, "shop")
     if is_lost:
         console.print("The warehouse is empty, and the lake is not. Bring it back:  daybook restore", style="yellow")
     elif demo and "shop" in site.sources:
-        with site.warehouse() as db:
-            landed = ledger.loaded_days(db, "shop")
         history = Days(settings.start_date, day_of(datetime.now(UTC), settings.timezone) - ONE_DAY)
         if missing := [day for day in history if day not in landed]:
             conf = {"business_date": str(missing[0]), "end_date": str(missing[-1])}

@@ -49,14 +49,17 @@ def differing_keys(site: Site, view: Snapshot, table: Table, landed: set[date]) 
 
 def _skipped(view: Snapshot, table: Table, landed: set[date]) -> Composable:
     """Rows that a daily run has yet to bring: those touched in the open day, and those of no landed day."""
-    window = Window(view.settings, view.source, table)
+
+    def contains(days: Days) -> Composable:
+        return Window(view.settings, view.source, table, days).contains()
+
     today = day_of(view.observed_at, view.settings.timezone)
     pending = ranges(day for day in Days(view.settings.start_date, today) if day not in landed)
     return sql(
         "({open} or (({pending}) and ({landed}) is not true))",
-        open=window.contains(Days(today, today)),
-        pending=joined(map(window.contains, [*pending, Days(today, date.max - 2 * ONE_DAY)]), " or "),
-        landed=joined(map(window.contains, ranges(landed)), " or ") if landed else False,
+        open=contains(Days(today, today)),
+        pending=joined(map(contains, [*pending, Days(today, date.max - 2 * ONE_DAY)]), " or "),
+        landed=joined(map(contains, ranges(landed)), " or ") if landed else False,
     )
 
 

@@ -55,8 +55,6 @@ def land(site: Site, source: Source, request: Request) -> str:
 
 def land_differences(site: Site, view: Snapshot, table: Table, landed: set[date]) -> int:
     """Land a repair or a tombstone for each row on which the source and raw disagree."""
-    landing, parts = (
-        Landing(site.lake, table, view.observed_at),
-        enumerate(differing_keys(site, view, table, landed), 1),
-    )
+    landing = Landing(site.lake, table, view.observed_at)
+    parts = enumerate(differing_keys(site, view, table, landed), 1)
     return sum(landing.repair(view.read_keys(table, keys), part) for part, keys in parts)

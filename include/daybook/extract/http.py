@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import date
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 import pyarrow as pa
 
@@ -42,7 +42,7 @@ def _client(site: Site, source: Source) -> Any:
         secret, user = site.secret_of(source.connection), urlsplit(site.url_of(source.connection)).username
         auth = {
             "bearer": lambda: BearerTokenAuth(secret),
-            "basic": lambda: HttpBasicAuth(user or "", secret),
+            "basic": lambda: HttpBasicAuth(unquote(user or ""), secret),
             "api_key": lambda: APIKeyAuth(source.api_key_header, secret),
         }[source.auth]()
     client = RESTClient(url, auth=auth)

@@ -2,14 +2,12 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from datetime import date, datetime
-from itertools import pairwise
 
 import adbc_driver_postgresql.dbapi as adbc
-import numpy as np
 import pyarrow as pa
 from psycopg.sql import SQL, Composable, Identifier
 
@@ -39,6 +37,9 @@ from daybook.threads import read_ahead
 BEGIN = "begin isolation level repeatable read read only"
 # Arrow has no infinite date, and Python none beyond these.
 IS_FINITE = "min({name}) >= '0001-01-02' and max({name}) <= '9999-12-31 23:59:59.999999'"
+CLAMPED = (
+    "case when {name} < '0001-01-02' then '0001-01-02' when {name} > '9999-12-31' then '9999-12-31' else {name} end"
+)
 
 
 class Snapshot:
@@ -76,10 +77,8 @@ class Snapshot:
             if erased and name in table.personal:
                 key = {column: self.types[table.name][column] for column in table.key}
                 value = sql(
-                    (
-                        "(case when ({key}) not in (select *"
-                        " from json_to_recordset({keys}) as k({types})) then {value} end)::{type}"
-                    ),
+                    "(case when ({key}) not in (select * from json_to_recordset({keys}) as k({types}))"
+                    " then {value} end)::{type}",
                     key=joined(
                         sql("{name}::{type}", name=Identifier(name), type=SQL(each)) for name, each in key.items()
                     ),
@@ -93,13 +92,9 @@ class Snapshot:
 
     def read_days(self, table: Table, days: Days) -> Spool:
         """One scan for all the days. A row goes to each day that one of its cursors falls in."""
-        window = Window(self.settings, self.source, table)
-        rows = sql(
-            "(select *, false as _deleted from {table} t where {wanted})",
-            table=self.relation(table),
-            wanted=window.contains(days),
-        )
-        return self._read(table, rows, list(days), window.positions(days) if len(days) > 1 else [])
+        window = Window(self.settings, self.source, table, days)
+        rows = sql("(select * from {table} t where {wanted})", table=self.relation(table), wanted=window.contains())
+        return self._read(table, rows, window)
 
     def read_keys(self, table: Table, keys: list[str]) -> Spool:
         """The rows with these keys, given as JSON objects, and a tombstone for each that is gone."""
@@ -114,51 +109,65 @@ class Snapshot:
             table=self.relation(table),
             key=names(table.key),
         )
-        return self._read(table, rows, [None], [])
+        return self._read(table, rows, None)
 
-    def _read(self, table: Table, rows: Composable, days: Sequence[date | None], positions: list[Composable]) -> Spool:
+    def _read(self, table: Table, rows: Composable, window: Window | None) -> Spool:
+        """With no window, `rows` were asked for by key, and have the column _deleted."""
         types = self.types[table.name]
         with ThreadPoolExecutor(1) as beside:
-            counting = beside.submit(self._count, table, rows, days, positions)
+            counting = beside.submit(self._count, table, rows, window)
             spool = None
             # Only the count can tell whether a NaN or an infinity lurks. They are rare, so read on without waiting.
             with suppress(pa.ArrowInvalid):
-                spool = self._scan(Spool(types, set()), rows, days, positions)
+                spool = self._scan(Spool(types, set()), rows, window)
             totals, as_text = counting.result()
         if as_text or not spool:
-            spool = self._scan(Spool(types, as_text), rows, days, positions)
+            spool = self._scan(Spool(types, as_text), rows, window)
         spool.totals = totals
         return spool
 
-    def _scan(self, spool: Spool, rows: Composable, days: Sequence[date | None], positions: list[Composable]) -> Spool:
-        texts = {field.name for field in spool.schema if field.type == pa.string() or pa.types.is_decimal(field.type)}
-        *wanted, _ = spool.schema.names
-        columns = (sql("{name}::text", name=Identifier(name)) if name in texts else Identifier(name) for name in wanted)
-        query = sql("select {columns} from {rows} r", columns=joined([*columns, *positions]), rows=rows)
+    def _scan(self, spool: Spool, rows: Composable, window: Window | None) -> Spool:
+        columns = {
+            name: sql(
+                "{name}" if _is_read_natively(spool.schema.field(name)) else "{name}::text", name=Identifier(name)
+            )
+            for name in (*spool.types, *([] if window else [arrow.DELETED]))
+        }
+        # A cursor that is read as text is read once more, as a time by which to place its row.
+        cursors = {
+            name: f"_time_{number}" if name in spool.as_text else name
+            for number, name in enumerate(window.table.cursors if window else ())
+        }
+        columns |= {alias: sql(CLAMPED, name=Identifier(name)) for name, alias in cursors.items() if alias != name}
+        query = sql("select {columns} from {rows} r", columns=joined(columns.values()), rows=rows)
+        for batch in self._batches(query):
+            values = dict(zip(columns, batch.columns, strict=True))
+            values.setdefault(arrow.DELETED, arrow.constant(False, pa.bool_(), len(batch)))
+            values[arrow.OBSERVED_AT] = arrow.constant(self.observed_at, arrow.INSTANT, len(batch))
+            typed = arrow.conform(pa.RecordBatch.from_pydict(values), spool.schema)
+            parts = window.split(typed, [values[alias] for alias in cursors.values()]) if window else [(None, typed)]
+            for day, part in parts:
+                spool.add(day, part)
+        return spool
+
+    def _batches(self, query: Composable) -> Iterator[pa.RecordBatch]:
         with adbc.connect(conninfo(self.url), autocommit=True) as db, db.cursor() as cursor:
             # A parallel scan would only hand every row from process to process once more.
             for statement in (*self.join, "set local max_parallel_workers_per_gather = 0"):
                 cursor.executescript(statement)
             cursor.adbc_statement.set_options(**{"adbc.postgresql.batch_size_hint_bytes": str(arrow.CHUNK_BYTES)})
             cursor.execute(query.as_string())
-            for batch in read_ahead(iter(cursor.fetch_record_batch())):
-                values = [*batch.columns[: len(wanted)], arrow.constant(self.observed_at, arrow.INSTANT, len(batch))]
-                typed = arrow.conform(pa.RecordBatch.from_arrays(values, spool.schema.names), spool.schema)
-                for day, part in _split(typed, batch.columns[len(wanted) :], days):
-                    spool.add(day, part)
-        return spool
+            yield from read_ahead(iter(cursor.fetch_record_batch()))
 
     def _count(
-        self, table: Table, rows: Composable, days: Sequence[date | None], positions: list[Composable]
+        self, table: Table, rows: Composable, window: Window | None
     ) -> tuple[dict[date | None, Totals], set[str]]:
         """The source's own totals for each day, and the columns with values that only text can hold."""
-        types = self.types[table.name]
-        times = [name for name, type_ in types.items() if type_ in ("date", pgtypes.TIMESTAMP, pgtypes.TIMESTAMPTZ)]
+        times = [name for name, type_ in self.types[table.name].items() if type_ in pgtypes.TIMES]
+        days, positions = ([*window.days], window.positions()) if window else ([None], [])
         query = sql(
-            (
-                "select count(*), array[{sums}]::numeric[], array[{finite}]::boolean[], {places} from {rows} r"
-                " group by {groups}"
-            ),
+            "select count(*), array[{sums}]::numeric[], array[{finite}]::boolean[], {places} from {rows} r"
+            " group by {groups}",
             sums=joined(sql("coalesce(sum({name}), 0)", name=Identifier(name)) for name in table.money),
             finite=joined(sql(IS_FINITE, name=Identifier(name)) for name in times),
             places=joined(positions) if positions else 1,
@@ -178,20 +187,8 @@ class Snapshot:
         return totals, as_text
 
 
-def _split(
-    batch: pa.RecordBatch, positions: list[pa.Array], days: Sequence[date | None]
-) -> Iterator[tuple[date | None, pa.RecordBatch]]:
-    if not positions:
-        yield days[0], batch
-        return
-    row = np.arange(len(batch), dtype=np.int64)
-    pairs = np.sort(np.concatenate([each.to_numpy().astype(np.int64) << 32 | row for each in positions]), kind="stable")
-    pairs = pairs[np.diff(pairs, prepend=-1) != 0]  # two cursors in one day are one row of it
-    ordered = batch.take(pairs & 0xFFFFFFFF)
-    edges = np.searchsorted(pairs >> 32, np.arange(1, len(days) + 2))
-    for day, (start, end) in zip(days, pairwise(edges), strict=True):
-        if end > start:
-            yield day, ordered.slice(start, end - start)
+def _is_read_natively(field: pa.Field) -> bool:
+    return field.type != pa.string() and not pa.types.is_decimal(field.type)
 
 
 @contextmanager

@@ -4,10 +4,11 @@ import json
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass, field
+from datetime import datetime
 from hashlib import sha256
 from itertools import chain
 from tempfile import SpooledTemporaryFile
-from typing import IO, Self
+from typing import IO, Any, Self
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -89,6 +90,10 @@ class LakeObject:
             yield from self.parquet.read_row_group(group, columns, use_threads=False).to_batches()
 
     @property
+    def by_time(self) -> dict[datetime, Batch]:
+        return {datetime.fromisoformat(batch.observed_at): batch for batch in self.batches}
+
+    @property
     def rows(self) -> Rows:
         schema = self.parquet.schema_arrow
         return Rows(self.types, {name for name in self.types if schema.field(name).type == pa.string()}, self.read)
@@ -116,12 +121,8 @@ def write(store: Store, path: str, batches: list[Batch], parts: list[Rows], etag
     for column, type_ in chain.from_iterable(part.types.items() for part in parts):
         types[column] = pgtypes.common(types.get(column, type_), type_)
     schema = arrow.schema_of(types, chain.from_iterable(part.as_text for part in parts))
-    # Dictionaries pay for repeated words. On ids, money and times they only cost.
-    repetitive = [each.name for each in schema if each.type == pa.string() or each.name == arrow.OBSERVED_AT]
     with _scratch() as file:
-        with pq.ParquetWriter(
-            file, schema, use_dictionary=repetitive, store_decimal_as_integer=True, write_statistics=False
-        ) as writer:
+        with pq.ParquetWriter(file, schema, write_statistics=False, **_encodings(schema)) as writer:
             rows = 0
             for chunk in arrow.chunks(arrow.conform(each, schema) for part in parts for each in part.read()):
                 writer.write_table(chunk)
@@ -132,6 +133,20 @@ def write(store: Store, path: str, batches: list[Batch], parts: list[Rows], etag
             writer.add_key_value_metadata({FOOTER_KEY: json.dumps(footer | contents)})
         file.seek(0)
         return store.replace(path, file, etag)
+
+
+def _encodings(schema: pa.Schema) -> dict[str, Any]:
+    """Dictionaries for words, which repeat. Differences for ids, times and money, whose neighbours are close."""
+
+    def is_integer(type_: pa.DataType) -> bool:
+        is_short_decimal = pa.types.is_decimal(type_) and type_.precision <= 18
+        return bool(pa.types.is_integer(type_) or pa.types.is_temporal(type_) or is_short_decimal)
+
+    return {
+        "use_dictionary": [each.name for each in schema if each.type == pa.string()],
+        "store_decimal_as_integer": True,
+        "column_encoding": {each.name: "DELTA_BINARY_PACKED" for each in schema if is_integer(each.type)},
+    }
 
 
 def set_aside(store: Store, path: str, stamp: str) -> None:

@@ -14,6 +14,8 @@ CONFIG = Config(
     max_pool_connections=16,
     connect_timeout=10,
     retries={"mode": "standard", "max_attempts": 3},
+    # Only the Connection says where the lake is. A shell may still have the local S3's address.
+    ignore_configured_endpoint_urls=True,
     # Lake objects carry their own checksum, which is verified on every read.
     request_checksum_calculation="when_required",
     response_checksum_validation="when_required",
@@ -42,6 +44,7 @@ class Store:
             aws_secret_access_key=unquote(login.password or "") or None,
             endpoint_url=options.get("endpoint_url"),
             region_name=options.get("region_name"),
+            verify=options.get("verify"),
             config=CONFIG,
         )
 

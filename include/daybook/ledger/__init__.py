@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from daybook.errors import Refused
+from daybook.lake import paths
 from daybook.postgres import Connection, scalar
 from daybook.site import Site
 
@@ -67,6 +68,11 @@ def next_load(db: Connection) -> int:
 
 def last_load(db: Connection) -> int:
     return int(scalar(db, "select coalesce(max(load_id), 0) from daybook.loads"))
+
+
+def is_lost(site: Site, db: Connection) -> bool:
+    """Whether the warehouse is empty although its lake has been published from."""
+    return not last_load(db) and bool(site.lake.etags(paths.PUBLICATIONS))
 
 
 def published_mark(db: Connection) -> int:

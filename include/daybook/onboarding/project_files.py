@@ -63,9 +63,8 @@ def _staging_model(table: Table, reserved_words: set[str]) -> str:
         f"    {column}" if alias == column else f"    {as_text(quoted(column))} as {alias}"
         for column, alias in aliases.items()
     )
-    key, unique_key = (
-        json.dumps([name(column) for column in table.key], ensure_ascii=False) for name in (quoted, aliases.get)
-    )
+    key = json.dumps([quoted(column) for column in table.key], ensure_ascii=False)
+    unique_key = json.dumps([aliases[column] for column in table.key], ensure_ascii=False)
     return (
         f"{{{{ config(unique_key={unique_key}) }}}}\n\nselect\n{selected}\n"
         f'from {{{{ current_rows(source("{table.source}", "{table.name}"), {key}) }}}}\n'

@@ -32,7 +32,7 @@ def alert_on_failure(context: Any) -> None:
             day = run.days.last
     body = redact(str(error or "The task was killed, or lost its worker."))
     if not isinstance(cause, DaybookError):
-        source = next((each.name for each in site.sources.values() if each.daily_dag == ti.dag_id), None)
+        source = site.daily_dags.get(ti.dag_id)
         again = f"{run.days.command} --source {source}" if day else f"airflow dags trigger {shlex.quote(ti.dag_id)}"
         body += f"\nOnce the cause is mended:  {again}"
     contract = all_contracts(site.settings, site.sources)[ti.dag_id]
@@ -54,7 +54,7 @@ def alert_on_failure(context: Any) -> None:
 def recover(run: Run, *scopes: str) -> None:
     """Close the incidents that this run's success ends, and send whatever is waiting."""
     site, dag = run.site, run.context["ti"].dag_id
-    source = next((each.name for each in site.sources.values() if each.daily_dag == dag), "")
+    source = site.daily_dags.get(dag, "")
     with site.warehouse() as db:
         for incident in incidents.open_incidents(db):
             # Another day's success does not mend a day that never landed.

@@ -14,7 +14,7 @@ from airflow.sdk.exceptions import AirflowFailException, AirflowNotFoundExceptio
 from psycopg.types.range import Range
 
 from daybook.days import Days, days_of_run
-from daybook.errors import DaybookError, NotYet, Refused
+from daybook.errors import DaybookError, NoConnection, NotYet, Refused
 from daybook.site import Site, as_url
 
 OUTCOME = "outcome"
@@ -24,7 +24,7 @@ def connection_url(connection: str) -> str:
     try:
         return as_url(Connection.get(connection))
     except AirflowNotFoundException:
-        raise DaybookError(f"Airflow has no Connection {connection!r}. Add it under Admin, Connections.") from None
+        raise NoConnection(connection) from None
 
 
 @dataclass

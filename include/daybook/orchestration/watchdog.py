@@ -47,9 +47,8 @@ def watch() -> None:
         if settings.heartbeat:
             try:
                 httpx.get(site.secret_of(settings.heartbeat), timeout=10).raise_for_status()
-            except (
-                httpx.HTTPError
-            ) as error:  # the monitor will notice by itself, and the Asset events must still go out
+            except httpx.HTTPError as error:
+                # The monitor will notice by itself, and the Asset events must still go out.
                 run.summary += f"\nThe heartbeat was not taken: {type(error).__name__}."
 
 

@@ -3,23 +3,18 @@
 from datetime import UTC, datetime
 
 from airflow.api_fastapi.core_api.security import requires_access_dag
-from airflow.models import Connection
 from fastapi import Depends, FastAPI, HTTPException
 from fastapi.responses import HTMLResponse
 
 from daybook import dbt
+from daybook.connections import open_site
 from daybook.report import health, paths
-from daybook.site import Site, as_url
 
 app = FastAPI(dependencies=[Depends(requires_access_dag("GET"))], default_response_class=HTMLResponse, openapi_url=None)
 
 
-def _site() -> Site:
-    return Site(url_of=lambda name: as_url(Connection.get_connection_from_secrets(name)))
-
-
 def _stored(prefix: str, path: str) -> bytes:
-    site = _site()
+    site = open_site()
     store = site.store(site.settings.reports_url)
     pages = [each for each in store.etags(prefix) if each.endswith(path)]
     if not pages:
@@ -29,7 +24,7 @@ def _stored(prefix: str, path: str) -> bytes:
 
 @app.get("/health")
 def health_page() -> bytes:
-    return health.render(_site(), datetime.now(UTC))
+    return health.render(open_site(), datetime.now(UTC))
 
 
 @app.get("/data_docs/{path:path}")

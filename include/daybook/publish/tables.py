@@ -13,6 +13,7 @@ from daybook.postgres import Connection, column_types, definitions, joined, name
 from daybook.transform import Model
 
 SCHEMA = "analytics"
+OURS = "Published by Daybook"
 LOCK_TIMEOUT = "2s"
 
 
@@ -26,7 +27,7 @@ class Change:
 
 def published_keys(db: Connection) -> dict[str, list[str]]:
     """Each table that Daybook has published, with its key."""
-    return dict(db.execute(sql_file("published_keys")).fetchall())
+    return {row.name: row.key for row in db.execute(sql_file("primary_keys", schema=SCHEMA)) if row.comment == OURS}
 
 
 def has_same_shape(db: Connection, model: Model, key: list[str] | None) -> bool:
@@ -62,7 +63,7 @@ def replace(db: Connection, model: Model, key: list[str] | None) -> Change:
     old, new = column_types(db, target), column_types(db, candidate)
     if not old:
         db.execute(sql("create table {target} ({columns})", target=target, columns=definitions(new)))
-        db.execute(sql("comment on table {target} is 'Published by Daybook'", target=target))
+        db.execute(sql("comment on table {target} is {ours}", target=target, ours=OURS))
     elif key is None:
         raise Blocked(f"{SCHEMA}.{model.table} exists, and Daybook did not make it. Rename it or the model.")
     else:

@@ -46,13 +46,8 @@ def _source(site: Site, db: Connection, source: Source, now: datetime) -> dict[s
     due, loaded = last_due(settings, now), ledger.loaded_days(db, source.name)
     query = "select days from daybook.attempts where dag_id = %s and exit_code = 1 and days is not null"
     failed = [row.days for row in db.execute(query, [source.daily_dag])]
-    waiting = (
-        "blocked"
-        if build and (build.error or build.verdict == "blocked")
-        else "held"
-        if build and build.verdict == "held"
-        else "waiting"
-    )
+    verdict = build and ("blocked" if build.error else build.verdict)
+    waiting = verdict if verdict in ("blocked", "held") else "waiting"
     states = dict.fromkeys(loaded, waiting) | dict.fromkeys(ledger.published_days(db, source.name), "published")
 
     def state(day: date) -> str:

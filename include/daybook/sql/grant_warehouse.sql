@@ -1,7 +1,9 @@
--- Run by a superuser in the warehouse. Only the pipeline can write to production.
+-- Run by an administrator in the warehouse, which the role pipeline owns. Only the pipeline can write to production.
+do $$ begin
+    execute format('grant connect on database %I to reader', current_database());
+    execute format('grant connect, temporary on database %I to analyst', current_database());
+end $$;
 revoke all on schema public from public;
-grant connect on database {database} to reader;
-grant connect, temporary on database {database} to analyst;
 create schema if not exists analyst authorization analyst;
 
 alter default privileges for role pipeline grant usage on schemas to analyst;

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from datetime import UTC, datetime
 
+from botocore.exceptions import ClientError
 from psycopg.sql import Identifier
 
 from daybook import dbt, ledger, raw
@@ -53,7 +54,7 @@ def fill_shop(state: State, settings: Settings) -> None:
 def create_warehouse(state: State, name: str = "warehouse") -> None:
     create_database(state, name, "pipeline")
     with connect(state.database_url("postgres", name)) as db:
-        db.execute(sql_file("grant_warehouse", database=Identifier(name)))
+        db.execute(sql_file("grant_warehouse"))
 
 
 def prepare_warehouse(site: Site) -> None:
@@ -74,8 +75,10 @@ def create_buckets(site: Site) -> None:
     for store in (site.lake, site.store(site.settings.reports_url)):
         try:
             store.client.head_bucket(Bucket=store.bucket)
-        except store.client.exceptions.ClientError:
-            store.client.create_bucket(Bucket=store.bucket)
+        except ClientError as error:
+            # A role that is kept to a prefix may not ask after the bucket.
+            if error.response["Error"]["Code"] == "404":
+                store.client.create_bucket(Bucket=store.bucket)
 
 
 def publish_empty_tables(site: Site) -> None:

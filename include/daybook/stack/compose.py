@@ -4,9 +4,9 @@ import json
 import os
 import subprocess
 
+from daybook.connections import open_site
 from daybook.errors import DaybookError
 from daybook.settings import home, state_dir
-from daybook.site import Site
 from daybook.stack import bootstrap, local
 from daybook.stack.environment import environment, write_shell_files
 from daybook.stack.state import State
@@ -39,5 +39,5 @@ def start(demo: bool | None) -> State:
     state_dir().mkdir(exist_ok=True)
     write_shell_files(variables)
     local.adopt(variables)
-    bootstrap.document_models(Site(settings))
+    bootstrap.document_models(open_site(settings))
     return state

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from daybook.cli.output import run_command, step
-from daybook.site import Site
+from daybook.connections import open_site
 from daybook.stack import local, programs, services
 from daybook.stack.environment import environment
 from daybook.stack.state import State
@@ -26,14 +26,14 @@ def main(command: str, *arguments: str) -> int:
         keys = Path(os.environ["STACK_KEYS"])
         (keys / "postgres").write_text(state.secret("postgres"))
         (keys / "valkey.conf").write_text(f"requirepass {state.secret('broker')}\nsave ''\n")
-        programs.write_s3_identity(keys / "s3.json", variables)
+        programs.write_s3_identity(keys / "s3.json", state)
         (keys / "s3.json").chmod(0o644)
     elif command == "bootstrap":
         local.prepare(state, settings, step)
     elif command == "first-run":
         from daybook.cli.stack import first_run
 
-        return first_run(Site(settings), state.demo)
+        return first_run(open_site(settings), state.demo)
     elif command == "healthy":
         return int(not all(each.is_healthy() for each in services.airflow(state, variables) if each.name in arguments))
     else:

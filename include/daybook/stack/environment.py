@@ -4,7 +4,7 @@ import json
 import shlex
 import sys
 from pathlib import Path
-from urllib.parse import urlencode
+from urllib.parse import urlencode, urlsplit
 
 from daybook import dbt
 from daybook.settings import Settings, state_dir
@@ -22,7 +22,7 @@ QUIET = {
 
 
 def environment(state: State, settings: Settings) -> dict[str, str]:
-    s3_key, s3_url = state.secret("s3_key")[:20], f"http://{state.address('s3')}"
+    s3_url = f"http://{state.address('s3')}"
     analyst_url = state.connections.get("analyst", state.database_url("analyst", "warehouse"))
     variables = {
         **QUIET,
@@ -40,11 +40,7 @@ def environment(state: State, settings: Settings) -> dict[str, str]:
         "AIRFLOW_CONN_AIRFLOW_DB": state.database_url("airflow", "airflow"),
         "AIRFLOW_CONN_SHOP": state.database_url("extractor", "shop"),
         "AIRFLOW_CONN_WAREHOUSE": state.database_url("pipeline", "warehouse"),
-        "AIRFLOW_CONN_LAKE": f"aws://{s3_key}:{state.secret('s3')}@/?{urlencode({'endpoint_url': s3_url})}",
-        "AWS_ACCESS_KEY_ID": s3_key,
-        "AWS_SECRET_ACCESS_KEY": state.secret("s3"),
-        "AWS_ENDPOINT_URL": s3_url,
-        "AWS_DEFAULT_REGION": "us-east-1",
+        "AIRFLOW_CONN_LAKE": f"aws://{state.s3_key}:{state.secret('s3')}@/?{urlencode({'endpoint_url': s3_url})}",
         "DBT_PROJECT_DIR": str(settings.dbt_project),
         "DBT_PROFILES_DIR": str(settings.dbt_project),
         "DBT_TIMEZONE": settings.timezone.key,
@@ -54,9 +50,20 @@ def environment(state: State, settings: Settings) -> dict[str, str]:
         **dbt.login_environment(analyst_url),
         **{f"AIRFLOW_CONN_{name.upper()}": url for name, url in state.connections.items()},
     }
-    if "lake" in state.connections:  # the local keys would hide an IAM role
-        return {name: value for name, value in variables.items() if not name.startswith("AWS_")}
+    if "lake" not in state.connections:
+        return variables | local_s3(state)
+    if not urlsplit(state.connections["lake"]).username:  # an IAM role's keys may come from the metadata service
+        del variables["AWS_EC2_METADATA_DISABLED"]
     return variables
+
+
+def local_s3(state: State) -> dict[str, str]:
+    return {
+        "AWS_ACCESS_KEY_ID": state.s3_key,
+        "AWS_SECRET_ACCESS_KEY": state.secret("s3"),
+        "AWS_ENDPOINT_URL": f"http://{state.address('s3')}",
+        "AWS_DEFAULT_REGION": "us-east-1",
+    }
 
 
 def airflow_config(state: State, settings: Settings) -> dict[str, str]:
@@ -68,6 +75,8 @@ def airflow_config(state: State, settings: Settings) -> dict[str, str]:
             "default_timezone": settings.timezone,
             "executor": "LocalExecutor",
             "parallelism": 6,
+            # A DAG that changed twice in 30 s would otherwise keep its old tasks until the next round of parsing.
+            "min_serialized_dag_update_interval": 0,
             "hostname_callable": "socket.gethostname",
             "auth_manager": "airflow.providers.fab.auth_manager.fab_auth_manager.FabAuthManager",
             "execution_api_server_url": f"http://{state.address('airflow')}/execution/",

@@ -8,10 +8,10 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 from importlib.metadata import version
 
+from daybook.connections import open_site
 from daybook.settings import Settings, state_dir
-from daybook.site import Site
 from daybook.stack import bootstrap, programs, services
-from daybook.stack.environment import environment, write_shell_files
+from daybook.stack.environment import environment, local_s3, write_shell_files
 from daybook.stack.state import State
 from daybook.stack.supervisor import Supervisor
 
@@ -33,6 +33,9 @@ def start_storage(state: State, settings: Settings, step: Step) -> dict[str, str
     with step("Install Postgres and SeaweedFS"):
         binaries = programs.install(folder, programs.PACKAGES + ["valkey-server"] * (settings.executor == "celery"))
     with step("Start Postgres and S3"):
+        # A shell that has sourced env.sh holds the local S3's keys, which would hide an IAM role.
+        for name, _ in local_s3(state).items() & os.environ.items() if state.ports else ():
+            del os.environ[name]
         is_running = supervisor.is_running()
         if not is_running:
             supervisor.stop()
@@ -48,7 +51,7 @@ def start_storage(state: State, settings: Settings, step: Step) -> dict[str, str
         write_shell_files(variables, binaries)
         if not is_running:
             programs.create_cluster(binaries, folder / "postgres", state.secret("postgres"))
-            programs.write_s3_identity(state_dir() / "s3.json", variables)
+            programs.write_s3_identity(state_dir() / "s3.json", state)
             (folder / "s3").mkdir(exist_ok=True)
             supervisor.start()
         supervisor.run(storage)
@@ -66,7 +69,7 @@ def adopt(variables: dict[str, str]) -> None:
 
 def prepare(state: State, settings: Settings, step: Step) -> None:
     """Bring the databases, the lake and the dbt project to where Airflow can start."""
-    site = Site(settings)
+    site = open_site(settings)
     with step("Prepare the databases and the lake"):
         bootstrap.create_roles(state)
         bootstrap.create_database(state, "airflow", "airflow")

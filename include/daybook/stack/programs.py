@@ -69,8 +69,8 @@ def create_cluster(programs: Path, data: Path, password: str) -> None:
     draft.rename(data)
 
 
-def write_s3_identity(path: Path, variables: dict[str, str]) -> None:
+def write_s3_identity(path: Path, state: State) -> None:
     """With an identity configured, SeaweedFS refuses anonymous requests."""
-    credentials = {"accessKey": variables["AWS_ACCESS_KEY_ID"], "secretKey": variables["AWS_SECRET_ACCESS_KEY"]}
+    credentials = {"accessKey": state.s3_key, "secretKey": state.secret("s3")}
     identity = {"name": "daybook", "credentials": [credentials], "actions": ["Admin", "Read", "Write", "List"]}
     write_private(path, json.dumps({"identities": [identity]}))

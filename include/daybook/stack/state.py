@@ -71,6 +71,10 @@ class State:
     def fernet_key(self) -> str:
         return urlsafe_b64encode(bytes.fromhex(self.secret("fernet"))).decode()
 
+    @property
+    def s3_key(self) -> str:
+        return self.secret("s3_key")[:20]
+
     def address(self, service: str) -> str:
         return f"{self.hosts.get(service, LOOPBACK)}:{self.ports[service]}"
 

@@ -5,10 +5,10 @@ import sys
 from pathlib import Path
 
 from daybook import dbt
-from daybook.site import Site
+from daybook.connections import open_site
 
 if __name__ == "__main__":
-    outcome = dbt.invoke(["parse"], dbt.production_environment(Site()))
+    outcome = dbt.invoke(["parse"], dbt.production_environment(open_site()))
     if not outcome.success:
         sys.exit(f"dbt cannot read the project: {outcome.exception}")
     airflow = str(Path(sys.executable).with_name("airflow"))
