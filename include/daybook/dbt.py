@@ -10,6 +10,7 @@ from unittest.mock import patch
 from psycopg.conninfo import conninfo_to_dict
 
 from daybook import postgres
+from daybook.errors import DaybookError
 from daybook.settings import Settings, state_dir
 from daybook.site import Site
 
@@ -63,6 +64,13 @@ def invoke(arguments: list[str], environment: dict[str, str], target: Path | Non
         return dbtRunner().invoke(
             [*arguments, "--target=prod", f"--target-path={target}", f"--log-path={target}", "--quiet"]
         )
+
+
+def read_project(site: Site, *command: str) -> None:
+    """Run a dbt command that builds nothing, and so can only fail on the project itself."""
+    outcome = invoke(list(command), production_environment(site))
+    if not outcome.success:
+        raise DaybookError(f"dbt cannot read the project: {outcome.exception}")
 
 
 def build_in_process(flags: list[str], environment: dict[str, str]) -> Any:

@@ -28,19 +28,9 @@ def outside():
         state, folder = storage.state, programs.services_dir(storage.state)
         binaries, data = folder / "programs" / "bin", folder / "postgres"
         certificate, key = data / "server.crt", data / "server.key"
-        request = [
-            "req",
-            "-x509",
-            "-noenc",
-            "-newkey",
-            "rsa:2048",
-            "-subj",
-            "/CN=outside",
-            "-addext",
-            "subjectAltName=IP:127.0.0.1",
-        ]
-        files = ["-keyout", key, "-out", certificate]
-        subprocess.run([binaries / "openssl", *request, *files], user=programs.POSTGRES_USER, cwd="/", check=True)
+        request = [binaries / "openssl", "req", "-quiet", "-x509", "-noenc", "-keyout", key, "-out", certificate]
+        subject = ["-subj", "/CN=outside", "-addext", "subjectAltName=IP:127.0.0.1"]
+        subprocess.run(request + subject, user=programs.POSTGRES_USER, cwd="/", check=True)
 
         (data / "pg_hba.conf").write_text("hostssl all all 127.0.0.1/32 scram-sha-256\n")
         with storage.superuser() as db:

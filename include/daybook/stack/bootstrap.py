@@ -99,9 +99,8 @@ def document_models(site: Site) -> None:
     stamp, code = docs / "digest", dbt.digest(site.settings, ["*.yml", "m*/**/*", "seeds/**/*", "tests/**/*"])
     if stamp.exists() and stamp.read_text() == code:
         return
-    outcome = dbt.invoke(["docs", "generate", "--static", "--no-compile"], dbt.production_environment(site))
-    if not outcome.success:
-        raise DaybookError(f"dbt cannot read the project: {outcome.exception}")
+    dbt.read_project(site, "parse")
+    dbt.read_project(site, "docs", "generate", "--static", "--no-compile")
     docs.mkdir(exist_ok=True)
     shutil.copy(dbt.target_dir() / "static_index.html", dbt.docs_page())
     stamp.write_text(code)

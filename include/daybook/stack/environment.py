@@ -76,7 +76,7 @@ def airflow_config(state: State, settings: Settings) -> dict[str, str]:
             "executor": "LocalExecutor",
             "parallelism": 6,
             # A DAG that changed twice in 30 s would otherwise keep its old tasks until the next round of parsing.
-            "min_serialized_dag_update_interval": 0,
+            "min_serialized_dag_update_interval": 2,
             "hostname_callable": "socket.gethostname",
             "auth_manager": "airflow.providers.fab.auth_manager.fab_auth_manager.FabAuthManager",
             "execution_api_server_url": f"http://{state.address('airflow')}/execution/",

@@ -10,6 +10,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from secrets import token_hex
 from typing import Self
+from urllib.parse import quote
 
 from daybook.days import day_of
 from daybook.settings import Settings, load_settings, overrides, state_dir
@@ -88,7 +89,7 @@ class State:
         given = {
             name.removeprefix(OUTSIDE).lower(): url for name, url in os.environ.items() if name.startswith(OUTSIDE)
         }
-        self.connections = {name: url for name, url in (self.connections | given).items() if url}
+        self.connections = {name: _encoded(url) for name, url in (self.connections | given).items() if url}
         if not self.first_day:
             zone = load_settings(self.overrides, {"start_date": "2000-01-01"}).timezone
             self.first_day = str(day_of(datetime.now(UTC), zone) - timedelta(days=HISTORY_DAYS))
@@ -106,6 +107,12 @@ class State:
             while port is None or port in self.ports.values() or not is_free(port):
                 port = random.randrange(20_000, 32_000)
             self.ports[name] = port
+
+
+def _encoded(url: str) -> str:
+    """Airflow takes a second :// for the scheme's, also in a query such as endpoint_url=https://..."""
+    start, mark, query = url.partition("?")
+    return start + mark + quote(query, safe="=&%+")
 
 
 def is_free(port: int) -> bool:

@@ -8,8 +8,6 @@ from daybook import dbt
 from daybook.connections import open_site
 
 if __name__ == "__main__":
-    outcome = dbt.invoke(["parse"], dbt.production_environment(open_site()))
-    if not outcome.success:
-        sys.exit(f"dbt cannot read the project: {outcome.exception}")
+    dbt.read_project(open_site(), "parse")
     airflow = str(Path(sys.executable).with_name("airflow"))
     os.execv(airflow, [airflow, "celery", "worker", *sys.argv[1:]])
