@@ -2,6 +2,7 @@
 
 import getpass
 import json
+from textwrap import indent
 from typing import Annotated
 
 import typer
@@ -20,11 +21,9 @@ def doctor() -> None:
     has_failed = False
     for part, problems in examine(open_site()):
         is_broken = any(each.severity == "error" for each in problems)
-        console.print(
-            f"{'✗' if is_broken else '!' if problems else '✓'} {part}",
-            *(f"    {each.message}" for each in problems),
-            sep="\n",
-        )
+        console.print(f"{'✗' if is_broken else '!' if problems else '✓'} {part}")
+        for each in problems:
+            console.print(indent(each.message, "    "))
         has_failed |= is_broken
     raise typer.Exit(int(has_failed))
 

@@ -42,6 +42,6 @@ def run_command(command: Callable[[], int | None]) -> NoReturn:
     except psycopg.errors.InsufficientPrivilege as error:
         sys.exit(f"Postgres refuses: {error}\n`daybook doctor` names the grants that are missing.")
     except (BotoCoreError, ClientError) as error:
-        sys.exit(f"S3 fails: {error}\nCheck the Connection `lake` and its buckets:  daybook doctor")
+        sys.exit(f"S3 fails: {error}\nIs the stack up? If so, check the lake with `daybook doctor`.")
     except KeyboardInterrupt:
         sys.exit(130)
