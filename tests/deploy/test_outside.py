@@ -1,11 +1,9 @@
 """A warehouse and a lake that the stack does not run: TLS only, a prefix, no superuser, and a secrets backend."""
 
 import json
-import os
 import subprocess
 from contextlib import ExitStack
 from dataclasses import replace
-from unittest.mock import patch
 
 import psycopg
 import pytest
@@ -24,7 +22,7 @@ pytestmark = pytest.mark.deploy
 @pytest.fixture
 def outside():
     """Servers that ask for TLS, with the URL of each Connection."""
-    with patch.dict(os.environ), Storage() as storage:
+    with Storage() as storage:
         state, folder = storage.state, programs.services_dir(storage.state)
         binaries, data = folder / "programs" / "bin", folder / "postgres"
         certificate, key = data / "server.crt", data / "server.key"

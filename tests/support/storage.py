@@ -4,6 +4,7 @@ import gc
 import os
 import uuid
 from contextlib import contextmanager, nullcontext
+from unittest.mock import patch
 
 import psycopg
 from botocore.exceptions import BotoCoreError, ClientError
@@ -22,7 +23,8 @@ class Storage:
     def __enter__(self):
         self.home = scratch_folder()
         copy_project(self.home)
-        os.environ["DAYBOOK_HOME"] = str(self.home)
+        self.environment = patch.dict(os.environ, DAYBOOK_HOME=str(self.home))
+        self.environment.start()
         self.state = State.load()
         try:
             self._prepare()
@@ -50,6 +52,7 @@ class Storage:
     def __exit__(self, *_):
         local.stop()
         remove(self.home)
+        self.environment.stop()
 
     def is_healthy(self):
         try:
