@@ -77,7 +77,7 @@ def against_peers() -> dict[str, float]:
     ways = ("daybook", "dlt", "dlt_without_s3", "copy_pipe")
     with shop_of(2_000_000) as world:
         rounds = [
-            {way: timed(world, sys.executable if way == "daybook" else peers, way) for way in ways} for _ in range(3)
+            {way: timed(world, sys.executable if way == "daybook" else peers, way) for way in ways} for _ in range(5)
         ]
         seconds = {way: median(each[way][0] for each in rounds) for way in ways}
         seconds["pandas"] = timed(world, peers, "pandas")[0]

@@ -37,7 +37,9 @@ def seconds_to_raw(world: World, source: str, table: str, rows: int, last_day: i
 def each_kind() -> dict[str, float]:
     figures = {}
     with Storage() as storage:
-        eventually(storage.is_healthy)  # a new SeaweedFS takes seconds over its first write
+        # For 15 s after it starts, SeaweedFS takes one write and holds up the rest.
+        for _ in range(2):
+            eventually(storage.is_healthy)
         for size, rows in (("1k", 1000), ("1m", 1_000_000)):
             with storage.world() as world:
                 world.shop(ORDERS.format(rows=rows))

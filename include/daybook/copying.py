@@ -2,12 +2,15 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import groupby
 
 import pyarrow as pa
 import pyarrow.compute as pc
 from pgpq import ArrowToPostgresBinaryEncoder
+from psycopg import Copy
 from psycopg.sql import SQL, Identifier
 
 from daybook import raw
@@ -15,7 +18,6 @@ from daybook.lake import arrow, paths
 from daybook.lake.objects import LakeObject
 from daybook.postgres import Connection, definitions, joined, names, sql
 from daybook.sources import Table
-from daybook.threads import read_ahead
 
 COPY_BYTES = 4 << 20
 HEADER = b"PGCOPY\n\xff\r\n\0" + bytes(8)
@@ -27,51 +29,46 @@ Counts = Counter[tuple[str, datetime]]
 
 
 @dataclass
-class Chunk:
-    """Rows in Postgres's binary format. A column that holds a NaN or an infinity is sent as text."""
+class Shape:
+    """Columns in order, with their Postgres types. One that holds a NaN or an infinity is sent as text."""
 
-    types: dict[str, str]
-    sent_as: dict[str, str]
+    types: list[tuple[str, str]]
+    as_text: set[str]
+
+
+@dataclass
+class Chunk:
+    """Rows in Postgres's binary format."""
+
+    shape: Shape
     counts: Counts
     data: bytes
-
-    @property
-    def shape(self) -> object:
-        """Equal for chunks that can share a COPY. The order of the columns matters."""
-        return self.types, list(self.sent_as.items())
 
 
 def append(
     db: Connection, table: Table, wanted: Iterable[tuple[LakeObject, Collection[datetime]]], load_id: int
 ) -> Counts:
-    """Append these batches of these objects. Rows are encoded while Postgres takes those before them."""
-    counts = Counts()
+    """Append these batches of these objects."""
+    counts, sent = Counts(), 0
+
+    def shape_and_turn(chunk: Chunk) -> tuple[Shape, int]:
+        """Equal for chunks that share a COPY. In a much longer one, Postgres would stop to write out its buffers."""
+        nonlocal sent
+        sent += len(chunk.data)
+        return chunk.shape, sent // COPY_BYTES
+
     chunks = (chunk for lake_object, times in wanted for chunk in _encode(lake_object, times, load_id))
-    for alike in read_ahead(_gathered(chunks)):
-        _copy(db, table, alike)
-        for chunk in alike:
-            counts.update(chunk.counts)
+    # A group ends only once the next chunk has been encoded, so that happens while Postgres is still taking rows.
+    for (shape, _), alike in groupby(chunks, shape_and_turn):
+        with _copying(db, table, shape) as copy:
+            for chunk in alike:
+                copy.write(memoryview(chunk.data))
+                counts.update(chunk.counts)
     return counts
 
 
-def _gathered(chunks: Iterable[Chunk]) -> Iterator[list[Chunk]]:
-    """What is worth one COPY. In a much longer one, Postgres would stop to write out its buffers."""
-    held: list[Chunk] = []
-    for chunk in chunks:
-        if held and chunk.shape != held[0].shape:
-            yield held
-            held = []
-        held.append(chunk)
-        if sum(len(each.data) for each in held) >= COPY_BYTES:
-            yield held
-            held = []
-    if held:
-        yield held
-
-
 def _encode(lake_object: LakeObject, times: Collection[datetime], load_id: int) -> Iterator[Chunk]:
-    path, types = lake_object.path, lake_object.types
-    sent_as = types | dict.fromkeys(lake_object.rows.as_text, "text") | ADDED
+    path, shape = lake_object.path, Shape(list(lake_object.types.items()), lake_object.rows.as_text)
     with lake_object:
         for rows in lake_object.read():
             if len(times) < len(lake_object.batches):
@@ -80,7 +77,7 @@ def _encode(lake_object: LakeObject, times: Collection[datetime], load_id: int) 
             rows = rows.append_column("_day", arrow.constant(paths.day_in(path), pa.date32(), len(rows)))
             rows = rows.append_column("_load_id", arrow.constant(load_id, pa.int64(), len(rows)))
             counts = Counts({(path, each["values"]): each["counts"] for each in found})
-            yield Chunk(types, sent_as, counts, _as_binary(rows))
+            yield Chunk(shape, counts, _as_binary(rows))
 
 
 def _as_binary(rows: pa.RecordBatch) -> bytes:
@@ -90,8 +87,10 @@ def _as_binary(rows: pa.RecordBatch) -> bytes:
     return bytes(encoder.write_batch(rows) + encoder.finish().removesuffix(TRAILER))
 
 
-def _copy(db: Connection, table: Table, chunks: list[Chunk]) -> None:
-    types, sent_as = chunks[0].types, chunks[0].sent_as
+@contextmanager
+def _copying(db: Connection, table: Table, shape: Shape) -> Iterator[Copy]:
+    types = dict(shape.types)
+    sent_as = types | dict.fromkeys(shape.as_text, "text") | ADDED
     # A binary COPY trusts its bytes, so it only goes straight into raw where the types are the very same.
     present, columns = raw.ensure(db, table, types), names(sent_as)
     is_direct = all(sent_as[column] == present[column] for column in types)
@@ -100,8 +99,7 @@ def _copy(db: Connection, table: Table, chunks: list[Chunk]) -> None:
         db.execute(sql("create temp table incoming ({columns})", columns=definitions(sent_as)))
     with db.cursor().copy(sql("copy {target} ({columns}) from stdin binary", target=target, columns=columns)) as copy:
         copy.write(HEADER)
-        for chunk in chunks:
-            copy.write(memoryview(chunk.data))
+        yield copy
         copy.write(TRAILER)
     if not is_direct:
         values = joined(sql("{name}::{type}", name=Identifier(name), type=SQL(present[name])) for name in sent_as)

@@ -25,7 +25,6 @@ SESSION = {
     "jit": "off",
     "random_page_cost": "1.1",
     "work_mem": "64MB",
-    "maintenance_work_mem": "256MB",
 }
 OPTIONS = " ".join(f"-c {name}={value}" for name, value in SESSION.items())
 
