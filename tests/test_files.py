@@ -71,6 +71,8 @@ def test_a_time_without_an_offset_is_in_the_stated_zone():
         (HEADER + "1,five,2026-03-01\n", "line 2: amount is 'five', which is not a number"),
         (HEADER + "1,5,March 2026\n", "line 2: .* not a whole date"),
         (HEADER + "1,1,234.50,2026-03-01\n", "line 2: it has 4 values"),
+        (HEADER + "1,5,2026-03-01\n2,7.5,2026-03-01\nGrand Total:,12.5,\n", "line 4: it is a total"),
+        (HEADER + "1,5,\nUK total,5,\n2,7,\n3,1,\nDE total,8,\n", "line 3: it is a total"),
         (HEADER + ",5,2026-03-01\n", "line 2: payout_id is empty"),
         (HEADER + '"1,5,2026-03-01\n', "line 2: its quotes"),
         ("payout_id,paid_on\n", "line 1: there is no column amount"),
@@ -81,6 +83,11 @@ def test_a_time_without_an_offset_is_in_the_stated_zone():
 def test_what_is_wrong_or_in_doubt_is_refused_with_its_file_line_and_cause(text, cause):
     with pytest.raises(Blocked, match=rf"^a\.csv.*{cause}"):
         read(text)
+
+
+def test_a_key_that_only_sounds_like_a_total_is_a_row():
+    text = HEADER + "North,5,\nSummer,12,\nTotal Care,7,\n"
+    assert [row[:2] for row in read(text)] == [("North", 5), ("Summer", 12), ("Total Care", 7)]
 
 
 def test_a_setting_settles_what_the_file_leaves_in_doubt():

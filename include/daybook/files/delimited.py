@@ -28,6 +28,9 @@ class Texts:
     lines: pa.Array | None = None
     is_plain: bool = True
 
+    def line(self, row: int) -> int:
+        return int(self.lines[row].as_py()) if self.lines else row + 1
+
 
 def same_name(name: str) -> str:
     """Order ID, order_id and OrderId are one column."""

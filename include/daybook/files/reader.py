@@ -14,6 +14,7 @@ import pyarrow.parquet as pq
 
 from daybook.errors import Blocked
 from daybook.files.delimited import BadFile, Texts, positions, read_csv, same_name
+from daybook.files.totals import totals_row
 from daybook.files.values import BadValue, typed
 from daybook.sources import Spelling
 
@@ -25,7 +26,11 @@ def read_file(
 ) -> pa.Table:
     """The declared columns of a file. A time without an offset is in `zone`. Raises Blocked with line and cause."""
     try:
-        return to_types(_texts(name.lower(), data, list(types)), types, required, zone, spelling)
+        texts = _texts(name.lower(), data, list(types))
+        table = to_types(texts, types, required, zone, spelling)
+        if (row := totals_row(table, required)) is not None:
+            raise BadFile(texts.line(row), "it is a total of the other rows, which would then count twice. Remove it")
+        return table
     except BadFile as error:
         raise Blocked(f"{name}{f', line {error.line}' if error.line else ''}: {error}.") from None
 
@@ -33,17 +38,14 @@ def read_file(
 def to_types(
     texts: Texts, types: dict[str, pa.DataType], required: list[str], zone: ZoneInfo, spelling: Spelling
 ) -> pa.Table:
-    def line(row: int) -> int:
-        return int(texts.lines[row].as_py()) if texts.lines else row + 1
-
     try:
         table = typed(texts.columns, types, zone, spelling, texts.is_plain)
     except BadValue as error:
-        raise BadFile(line(error.row), str(error)) from None
+        raise BadFile(texts.line(error.row), str(error)) from None
     for column in required:
         if table[column].null_count:
             raise BadFile(
-                line(pc.index(table[column].is_null(), True).as_py()),
+                texts.line(pc.index(table[column].is_null(), True).as_py()),
                 f"{column} is empty. Fill it in, or remove the row",
             )
     return table

@@ -35,7 +35,7 @@ def typed(
 ) -> pa.Table:
     """`is_plain` says that the format has a decimal point unless it shows otherwise, as comma-separated files do."""
     texts = {name: values if types[name] == pa.string() else _trimmed(values) for name, values in texts.items()}
-    numbers = {name: values for name, values in texts.items() if _is_number(types[name])}
+    numbers = {name: values for name, values in texts.items() if is_number(types[name])}
     mark = spelling.decimal or _decimal_mark(numbers, is_plain)
     order = spelling.date_order or _date_order({n: v for n, v in texts.items() if pa.types.is_temporal(types[n])})
     columns = {}
@@ -60,7 +60,7 @@ def _trimmed(values: pa.Array) -> pa.Array:
     return pc.if_else(pc.equal(values, ""), None, values)
 
 
-def _is_number(type_: pa.DataType) -> bool:
+def is_number(type_: pa.DataType) -> bool:
     return bool(pa.types.is_integer(type_) or pa.types.is_decimal(type_) or pa.types.is_floating(type_))
 
 
