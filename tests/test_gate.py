@@ -43,6 +43,17 @@ def test_a_bad_order_is_named_and_the_next_day_does_not_let_it_through(blocked):
     assert blocked.orders() == {1: 10, 2: 10, 3: 5, 4: 10}
 
 
+def test_the_rows_that_a_killed_audit_copied_are_neither_judged_nor_kept(blocked):
+    blocked.warehouse(
+        "create table daybook.changed_rows as select * from marts.fct_orders;"
+        "create view daybook.audited_rows as select * from daybook.changed_rows"
+    )
+    blocked.update("orders", 3, when=2, amount=5)
+    blocked.run(2)
+    assert blocked.orders() == {1: 10, 2: 10, 3: 5}
+    assert blocked.warehouse("select to_regclass('daybook.changed_rows')") == [(None,)]
+
+
 def test_deleting_the_bad_order_unblocks_a_rerun_of_any_day(blocked):
     blocked.delete("orders", 3)
     blocked.run(1)

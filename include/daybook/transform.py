@@ -14,8 +14,9 @@ from daybook.errors import Blocked, NotYet
 from daybook.postgres import Connection, scalar
 from daybook.site import Site
 
-# Past this many new rows, and as many as there already are, rebuilding is faster than patching.
+# Past this many new rows, and this share of all rows, rebuilding is faster than patching.
 BULK_ROWS = 50_000
+BULK_SHARE = 0.2
 TRANSIENT = re.compile(
     r"connection|server closed|EOF detected|deadlock|canceling statement|database system|no space left|lost the lock",
     re.IGNORECASE,
@@ -67,7 +68,7 @@ def transform(
             [mark, project, code, days and Range(days.first, days.last, "[]")],
         )
         flags = ["--exclude=tag:reports", "--exclude-resource-type=unit_test"]
-        if full_refresh or _is_mostly_new(db, published):
+        if full_refresh or _is_bulk(db, published):
             flags.append("--full-refresh")
         elif is_same_project:
             flags.append("--exclude-resource-type=seed")
@@ -95,10 +96,10 @@ def _project_digest(site: Site, db: Connection) -> str:
     return dbt.digest(site.settings, files, site.settings.timezone.key, shapes)
 
 
-def _is_mostly_new(db: Connection, published: int) -> bool:
+def _is_bulk(db: Connection, published: int) -> bool:
     query = "select sum(lake_rows) filter (where load_id > %s), sum(lake_rows) from daybook.batches"
     new, total = (rows or 0 for rows in db.execute(query, [published]).fetchall()[0])
-    return bool(new >= max(BULK_ROWS, total / 2))
+    return bool(new >= max(BULK_ROWS, float(total) * BULK_SHARE))
 
 
 def _failure(db: Connection, build_id: int, exception: BaseException | None, results: list[Any]) -> Exception:

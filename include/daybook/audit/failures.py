@@ -15,7 +15,8 @@ from daybook.sources import Table
 
 SAMPLE_KEYS = 10
 MAX_KEYS = 100_000
-VIEW = "audited_rows"
+VIEW_NAME = "audited_rows"
+VIEW = Identifier("daybook", VIEW_NAME)
 
 
 def describe(candidate: Candidate, table: Table, suite: Suite, check: Check, result: dict[str, Any]) -> Finding | None:
@@ -30,7 +31,7 @@ def describe(candidate: Candidate, table: Table, suite: Suite, check: Check, res
     query = sql_file(
         "failing_rows",
         unexpected=SQL(result["unexpected_index_query"].rstrip("; \n").replace("%%", "%")),
-        rows=Identifier("daybook", VIEW),
+        rows=VIEW,
         key=names(table.key),
         key_types=definitions(table.key_types),
         day=Identifier(suite.day) if suite.day else None,

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from datetime import date
 from typing import Any
 
 import great_expectations as gx
@@ -11,13 +10,16 @@ from psycopg.conninfo import conninfo_to_dict
 from psycopg.sql import SQL, Composable, Identifier
 
 from daybook.audit import data_docs, failures
-from daybook.audit.failures import VIEW
+from daybook.audit.failures import VIEW, VIEW_NAME
 from daybook.audit.finding import Candidate, Finding
 from daybook.audit.suites import Check, Suite
 from daybook.errors import NotYet, Refused
 from daybook.postgres import conninfo, names, scalar, sql
 from daybook.site import Site
 from daybook.sources import Table
+from daybook.transform import Model
+
+COPY = Identifier("daybook", "changed_rows")
 
 
 class Validator:
@@ -41,42 +43,43 @@ class Validator:
     def close(self) -> None:
         self.warehouse.get_engine().dispose()
         self.warehouse.get_execution_engine().close()
+        self._clear()
 
     def findings(self, table: Table, suite: Suite) -> Iterator[Finding]:
         by_scope = defaultdict(list)
         for check in suite.checks:
             by_scope[check.where, check.since, check.until].append(check)
-        db, view = self.candidate.db, Identifier("daybook", VIEW)
-        for scope, checks in by_scope.items():
-            rows = self._unpublished_rows(table, suite, *scope)
-            db.execute(sql("drop view if exists {view}; create view {view} as {rows}", view=view, rows=rows))
-            # On no rows, aggregate expectations fail. A day without orders is not a fault.
-            if scalar(db, sql("select exists (select from {view})", view=view)):
-                yield from self._validate(table, suite, checks)
-            db.execute(sql("drop view {view}", view=view))
-
-    def _unpublished_rows(
-        self, table: Table, suite: Suite, where: str, since: date | None, until: date | None
-    ) -> Composable:
         model = self.candidate.models.get(suite.model)
-        if not model or ((since or until) and not suite.day):
+        if not model or (not suite.day and any(since or until for _, since, until in by_scope)):
             problem = "a check with dates needs `day`" if model else f"there is no model {suite.model}"
             raise Refused(f"Fix include/expectations/{table.source}/{table.name}.yml: {problem}.")
-        rows = sql(
-            "select * from {model} where ({where})", model=Identifier(model.schema, model.table), where=SQL(where)
-        )
-        if scalar(self.candidate.db, "select state from daybook.models where name = %s", [suite.model]) != "rebuilt":
-            changes = Identifier("changes", suite.model)
-            rows += sql(" and ({key}) in (select {key} from {changes})", key=names(model.key), changes=changes)
-        if suite.day and (since or until):
-            rows += sql(
-                " and {day} <@ daterange({since}, {until}, '[]')", day=Identifier(suite.day), since=since, until=until
-            )
-        return rows
+        db, unpublished = self.candidate.db, self._unpublished_rows(model)
+        for (where, since, until), checks in by_scope.items():
+            rows = sql("select * from {rows} where ({where})", rows=unpublished, where=SQL(where))
+            if suite.day and (since or until):
+                in_dates = " and {day} <@ daterange({since}, {until}, '[]')"
+                rows += sql(in_dates, day=Identifier(suite.day), since=since, until=until)
+            db.execute(sql("create or replace view {view} as {rows}", view=VIEW, rows=rows))
+            # On no rows, aggregate expectations fail. A day without orders is not a fault.
+            if scalar(db, sql("select exists (select from {view})", view=VIEW)):
+                yield from self._validate(table, suite, checks)
+
+    def _unpublished_rows(self, model: Model) -> Composable:
+        """Great Expectations reads its rows three times a check, so the changed ones are looked up once, and copied."""
+        self._clear()
+        db, whole = self.candidate.db, Identifier(model.schema, model.table)
+        if scalar(db, "select state from daybook.models where name = %s", [model.table]) == "rebuilt":
+            return whole
+        copy = "create unlogged table {copy} as select * from {whole} where ({key}) in (select {key} from {changes})"
+        db.execute(sql(copy, copy=COPY, whole=whole, key=names(model.key), changes=Identifier("changes", model.table)))
+        return sql("{copy} as {name}", copy=COPY, name=Identifier(model.table))
+
+    def _clear(self) -> None:
+        self.candidate.db.execute(sql("drop view if exists {view}; drop table if exists {copy}", view=VIEW, copy=COPY))
 
     def _validate(self, table: Table, suite: Suite, checks: list[Check]) -> Iterator[Finding]:
         name = f"{table.source}.{table.name}.{len(self.warehouse.assets)}"
-        asset = self.warehouse.add_table_asset(name, table_name=VIEW)
+        asset = self.warehouse.add_table_asset(name, table_name=VIEW_NAME)
         batch = asset.add_batch_definition_whole_table("unpublished").get_batch()
         validation = self._run(batch, name, checks, table)
         failed = {
