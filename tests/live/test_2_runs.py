@@ -99,8 +99,13 @@ def test_days_published_while_the_report_was_paused_are_all_reported(live):
 
 def test_airflow_dags_test_and_tasks_test_work(live):
     live.order(7, 7)
-    assert "2026-03-07: 1 rows" in live.sh("airflow tasks test orders_daily extract 2026-03-07")
-    live.sh("airflow dags test orders_daily 2026-03-07")
+    # Both create a run, whose tasks the scheduler may take first unless the DAG is paused.
+    live.set_paused("orders_daily", True)
+    try:
+        assert "2026-03-07: 1 rows" in live.sh("airflow tasks test orders_daily extract 2026-03-07")
+        live.sh("airflow dags test orders_daily 2026-03-07")
+    finally:
+        live.set_paused("orders_daily", False)
     assert 7 in live.orders()
 
 
