@@ -8,6 +8,13 @@ from tests.support.project import eventually
 from tests.support.shop import day, query
 
 
+@pytest.fixture
+def paused(live):
+    live.set_paused("orders_daily", True)
+    yield
+    live.set_paused("orders_daily", False)
+
+
 def events(live):
     return live.metadata("select count(*) from asset_event")[0][0]
 
@@ -57,13 +64,9 @@ def test_a_wrong_call_exits_2_and_names_the_cause(live, command, cause):
     assert cause in live.sh(command, exit_code=2)
 
 
-def test_a_paused_dag_is_refused(live):
-    live.set_paused("orders_daily", True)
-    try:
-        for command in ("daybook run 2026-03-01", "airflow dags backfill orders_daily -s 2026-03-01"):
-            assert "is paused" in live.sh(command, exit_code=2)
-    finally:
-        live.set_paused("orders_daily", False)
+def test_a_paused_dag_is_refused(live, paused):
+    for command in ("daybook run 2026-03-01", "airflow dags backfill orders_daily -s 2026-03-01"):
+        assert "is paused" in live.sh(command, exit_code=2)
 
 
 def test_window_path_and_run_date_agree_however_a_run_is_triggered(live):
@@ -97,15 +100,11 @@ def test_days_published_while_the_report_was_paused_are_all_reported(live):
     live.settle()
 
 
-def test_airflow_dags_test_and_tasks_test_work(live):
+def test_airflow_dags_test_and_tasks_test_work(live, paused):
+    """Both create a run, whose tasks the scheduler may take first unless the DAG is paused."""
     live.order(7, 7)
-    # Both create a run, whose tasks the scheduler may take first unless the DAG is paused.
-    live.set_paused("orders_daily", True)
-    try:
-        assert "2026-03-07: 1 rows" in live.sh("airflow tasks test orders_daily extract 2026-03-07")
-        live.sh("airflow dags test orders_daily 2026-03-07")
-    finally:
-        live.set_paused("orders_daily", False)
+    assert "2026-03-07: 1 rows" in live.sh("airflow tasks test orders_daily extract 2026-03-07")
+    live.sh("airflow dags test orders_daily 2026-03-07")
     assert 7 in live.orders()
 
 
