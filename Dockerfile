@@ -12,4 +12,4 @@ RUN uv pip install --system --no-cache --no-deps . \
 
 USER 50000
 WORKDIR /project
-ENTRYPOINT ["python", "-m", "daybook.stack.container"]
+ENTRYPOINT ["python", "-m", "daybook.cli.container"]

@@ -5,7 +5,7 @@ VENV := .daybook/venv
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
 
-.PHONY: up down test test-deploy soak bench lint docs lock
+.PHONY: up down test test-quick test-deploy soak bench lint docs lock
 
 up: $(INSTALLED) ## Start the stack and publish the demo shop. DEMO=0 leaves the shop empty and the schedules idle.
 	@$(BIN)/daybook up $(COMPOSE) $(if $(DEMO),$(if $(filter 0,$(DEMO)),--no-demo,--demo))
@@ -16,11 +16,14 @@ down: $(INSTALLED) ## Stop the stack, keeping its data.
 test: $(INSTALLED) ## Run the tests, on services of their own.
 	$(BIN)/pytest --numprocesses 2 --dist loadgroup $(ARGS)
 
+test-quick: $(INSTALLED) ## Run the tests that need no service.
+	$(BIN)/pytest tests/unit $(ARGS)
+
 test-deploy: $(INSTALLED) ## Test the package, the Compose services and Celery, each on a whole stack.
 	$(BIN)/pytest -m deploy tests/deploy $(ARGS)
 
 soak: $(INSTALLED) ## Run 200 random histories and 50 real kills.
-	SOAK=1 $(BIN)/pytest --numprocesses 2 tests/test_histories.py tests/test_kills.py $(ARGS)
+	SOAK=1 $(BIN)/pytest --numprocesses 2 tests/stages/test_histories.py tests/stages/test_kills.py $(ARGS)
 
 bench: $(INSTALLED) ## Race the peers. CASE=ingest runs one case.
 	$(BIN)/python -m benchmarks $(CASE)
@@ -28,12 +31,13 @@ bench: $(INSTALLED) ## Race the peers. CASE=ingest runs one case.
 lint: $(INSTALLED)
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
-	$(BIN)/mypy
+	MYPYPATH=include $(BIN)/mypy include/daybook
+	$(BIN)/mypy --explicit-package-bases --cache-dir=.mypy_cache/project dags $(wildcard include/shop) examples/own_dag
 	$(BIN)/lint-imports --no-cache --no-logo
 	$(BIN)/sqlfluff lint dbt_project/models
 
 docs: $(INSTALLED) ## Render docs/dags.md from the contracts.
-	$(BIN)/python -m tests.test_contracts
+	$(BIN)/python -m tests.unit.test_contracts
 
 lock: | $(BIN)/uv ## Resolve pyproject.toml into requirements.lock.
 	$(BIN)/uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 \

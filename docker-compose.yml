@@ -2,7 +2,7 @@
 
 x-daybook: &daybook
   build: .
-  image: daybook:0.1.0
+  image: daybook:0.2.0
   pull_policy: never
   init: true
   volumes:
@@ -120,28 +120,28 @@ services:
     ports: ["127.0.0.1:${AIRFLOW_PORT:-8080}:8080"]
     healthcheck:
       <<: *patience
-      test: [CMD, python, -m, daybook.stack.container, healthy, api-server]
+      test: [CMD, python, -m, daybook.cli.container, healthy, api-server]
 
   scheduler:
     <<: *service
     command: [airflow, scheduler, --skip-serve-logs]
     healthcheck:
       <<: *patience
-      test: [CMD, python, -m, daybook.stack.container, healthy, scheduler]
+      test: [CMD, python, -m, daybook.cli.container, healthy, scheduler]
 
   dag-processor:
     <<: *service
     command: [airflow, dag-processor]
     healthcheck:
       <<: *patience
-      test: [CMD, python, -m, daybook.stack.container, healthy, dag-processor]
+      test: [CMD, python, -m, daybook.cli.container, healthy, dag-processor]
 
   triggerer:
     <<: *service
     command: [airflow, triggerer, --skip-serve-logs]
     healthcheck:
       <<: *patience
-      test: [CMD, python, -m, daybook.stack.container, healthy, triggerer]
+      test: [CMD, python, -m, daybook.cli.container, healthy, triggerer]
 
   # DAYBOOK_EXECUTOR=celery COMPOSE_PROFILES=celery docker compose up
   broker:
@@ -162,9 +162,9 @@ services:
     command: [env, DAYBOOK_STATE_DIR=/tmp/worker, python, -m, daybook.stack.worker, --skip-serve-logs]
     deploy: {replicas: 2}
 
-  shop:
+  demo:
     <<: *service
-    command: [python, -m, daybook.demo.trader]
+    command: [python, -m, daybook.stack.demo]
 
   first-run:
     <<: *daybook

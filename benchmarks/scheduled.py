@@ -11,9 +11,9 @@ from pathlib import Path
 from statistics import mean, median
 from zoneinfo import ZoneInfo
 
-from daybook.days import ONE_DAY, Days
-from daybook.demo import shop
-from daybook.postgres import connect
+from daybook.core.days import ONE_DAY, Days
+from daybook.core.postgres import connect
+from include.shop import generator as shop
 from tests.support.live import Live
 from tests.support.project import eventually
 
@@ -79,7 +79,7 @@ class Bench:
 
     def grow_to(self, days: int) -> None:
         if (missing := days - (self.next_day - FIRST_DAY).days) > 0:
-            self.command(self.trade(missing).command)
+            self.command(self.trade(missing).command("shop"))
         self.live.warehouse("vacuum")  # or autovacuum would do it while the next case is timed
 
     def one_day(self, dag: str, runs: int) -> list[float]:
@@ -148,7 +148,7 @@ def backfill(bench: Bench) -> dict[str, float]:
 
 def range_(bench: Bench) -> dict[str, float]:
     stock = bench.stock["a_day_in_a_row"] * 365
-    ours = bench.command(bench.trade(365).command)
+    ours = bench.command(bench.trade(365).command("shop"))
     return {"range_vs_stock": stock / ours, "range_daybook_seconds": ours, "range_stock_seconds": stock}
 
 

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 
 from benchmarks.ingest import ORDERS
-from daybook.load import load
+from daybook.load.loading import load
 from examples.api.server import Desk
 from tests.support.project import add_example, eventually
 from tests.support.servers import serving

@@ -1,17 +1,7 @@
-"""For each source, an Airflow DAG that takes its days from the source to `analytics`. The shop's is orders_daily."""
+"""For each source, an Airflow DAG that takes its days from the source to `analytics`."""
 
-from daybook.contracts import daily_contract
-from daybook.orchestration.dags import dag_of
-from daybook.orchestration.extracting import extract_tasks
-from daybook.orchestration.tasks import audit, load, publish, transform
-from daybook.orchestration.waiting import wait_for_inputs
-from daybook.settings import load_settings
-from daybook.sources import load_sources
+from daybook import dag_of, open_site, tasks
 
-settings = load_settings()
-
-for source in load_sources(settings).values():
-    contract = daily_contract(settings, source)
-    with dag_of(contract, settings):
-        landed = extract_tasks(source, after=wait_for_inputs(source, contract))
-        landed >> load() >> transform(settings) >> audit() >> publish()
+for source in open_site().sources.values():
+    with dag_of(source.daily_dag):
+        tasks.extract_days(source) >> tasks.load() >> tasks.transform() >> tasks.audit() >> tasks.publish()

@@ -1,14 +1,7 @@
-"""For each source, an Airflow DAG that brings in what its daily runs missed. The shop's is orders_reconcile."""
+"""For each source, an Airflow DAG that brings in what its daily runs missed."""
 
-from daybook.contracts import reconcile_contract
-from daybook.orchestration.dags import dag_of
-from daybook.orchestration.extracting import compare
-from daybook.orchestration.tasks import audit, load, publish, transform
-from daybook.settings import load_settings
-from daybook.sources import load_sources
+from daybook import dag_of, open_site, tasks
 
-settings = load_settings()
-
-for source in load_sources(settings).values():
-    with dag_of(reconcile_contract(settings, source), settings):
-        compare(source.name) >> load() >> transform(settings, has_days=False) >> audit() >> publish()
+for source in open_site().sources.values():
+    with dag_of(source.reconcile_dag):
+        tasks.compare(source.name) >> tasks.load() >> tasks.transform() >> tasks.audit() >> tasks.publish()

@@ -1,12 +1,19 @@
 """The Airflow DAG that writes the CFO's report whenever a table is published."""
 
-from daybook.contracts import load_contract
-from daybook.orchestration.dags import dag_of
-from daybook.orchestration.reports import read_ledger, report_models, write_report
-from daybook.settings import load_settings
+from airflow.sdk import task
 
-settings = load_settings()
+from daybook import current_run, dag_of, tasks
 
-with dag_of(load_contract(settings, "report_cfo_daily"), settings):
-    publication = read_ledger()
-    publication >> report_models(settings) >> write_report(publication)
+
+@task
+def write_report(publication_id: int) -> None:
+    """Write a CSV file and a page for each day that has changed since the last report."""
+    from include.shop.report import write_reports
+
+    with current_run() as run, run.changes(up_to=publication_id) as changes:
+        run.summary = write_reports(run.site, changes)
+
+
+with dag_of("report_cfo_daily"):
+    publication = tasks.latest_publication()
+    publication >> tasks.report_models() >> write_report(publication)

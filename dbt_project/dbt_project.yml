@@ -3,12 +3,15 @@ profile: daybook
 config-version: 2
 require-dbt-version: ">=1.11.0"
 
+# Your own macros, and Daybook's. `source .daybook/env.sh` says where those are.
+macro-paths: [macros, "{{ env_var('DBT_DAYBOOK_MACROS', '../include/daybook/dbt_package/macros') }}"]
+
 flags:
   send_anonymous_usage_stats: false
 
 models:
   daybook:
-    # A plain `select` is rebuilt on every run. A model that reads through the macros in macros/touched.sql is
+    # A plain `select` is rebuilt on every run. A model that reads through `touched` or `current_rows` is
     # incremental instead.
     +materialized: table
     +incremental_strategy: delete+insert

@@ -3,7 +3,7 @@
 executor: KubernetesExecutor
 airflowVersion: 3.4.1
 defaultAirflowRepository: registry.example.com/daybook
-defaultAirflowTag: 0.1.0
+defaultAirflowTag: 0.2.0
 uid: 50000
 
 postgresql: {enabled: false}
@@ -20,6 +20,7 @@ extraEnvFrom: |
 
 env:
   - {name: DAYBOOK_HOME, value: /project}
+  - {name: PYTHONPATH, value: /project}
   - {name: DAYBOOK_ENVIRONMENT, value: prod}
   - {name: DAYBOOK_AIRFLOW_URL, value: "http://airflow-api-server:8080"}
   - {name: DBT_SEND_ANONYMOUS_USAGE_STATS, value: "false"}

@@ -7,11 +7,16 @@ from unittest.mock import patch
 import pytest
 
 from daybook.stack.environment import QUIET
+from tests.support.project import ROOT
 
 for name in list(os.environ):
     if name.startswith(("DAYBOOK_", "AIRFLOW", "DBT_", "PG", "AWS_")) and name != "AWS_CA_BUNDLE":
         del os.environ[name]
 os.environ.update(QUIET)
+
+# These tests run the engine on the demo shop, so a clone that has removed the demo has none of them.
+if not (ROOT / "include" / "shop").exists():
+    pytest.exit("Daybook's own tests need the demo, which this project has removed. Yours run with `dbt test`.", 0)
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -14,6 +14,7 @@ jobs:
     timeout-minutes: 30
     steps:
       - uses: actions/checkout@v5
+        with: {fetch-depth: 0}  # the upgrade test starts from an earlier release
       - uses: actions/setup-python@v6
         with: {python-version: "3.11"}
       - run: .ci/run
@@ -23,6 +24,7 @@ jobs:
     timeout-minutes: 40
     steps:
       - uses: actions/checkout@v5
+        with: {fetch-depth: 0}
       - uses: actions/setup-python@v6
         with: {python-version: "3.11"}
       - run: make test-deploy

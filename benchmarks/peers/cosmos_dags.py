@@ -8,13 +8,13 @@ from airflow.sdk import DAG, task
 from cosmos import DbtTaskGroup, ExecutionConfig, ProjectConfig, RenderConfig
 from cosmos.constants import ExecutionMode, InvocationMode, LoadMode
 
-from daybook import dbt
+from daybook.core.settings import load_settings, state_dir
 from daybook.orchestration.extracting import extract
 from daybook.orchestration.runs import current_run
-from daybook.orchestration.tasks import publish
+from daybook.orchestration.stages import publish
 from daybook.orchestration.timetable import BusinessDayTimetable
 from daybook.orchestration.transform import profile
-from daybook.settings import load_settings, state_dir
+from daybook.transform import dbt
 
 settings = load_settings()
 BUILD = state_dir() / "build.json"
@@ -23,8 +23,8 @@ BUILD = state_dir() / "build.json"
 @task
 def load() -> None:
     """Load, and open the build that the task group will do. One run at a time, so nothing needs the lock."""
-    from daybook.load import load
-    from daybook.transform import transform
+    from daybook.load.loading import load
+    from daybook.transform.build import transform
 
     def hand_over(flags: list[str], environment: dict[str, str]) -> None:
         BUILD.write_text(json.dumps(environment | {"DBT_EXCLUDE_RESOURCE_TYPES": "unit_test"}))
@@ -37,7 +37,7 @@ def load() -> None:
 
 @task
 def audit() -> None:
-    from daybook.audit.gate import audit
+    from daybook.operations.gate import audit
 
     with current_run() as run, run.site.warehouse() as db:
         db.execute(

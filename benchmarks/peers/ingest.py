@@ -23,13 +23,13 @@ def execute(statement: str) -> None:
 def daybook() -> Job:
     from datetime import date
 
-    from daybook.days import Days
+    from daybook.core.days import Days
     from daybook.extract.daily import extract
-    from daybook.load import load
-    from daybook.site import Site
+    from daybook.load.loading import load
+    from daybook.orchestration.connections import open_site
 
     def job() -> None:
-        site = Site()
+        site = open_site()
         extract(site, site.sources["shop"], Days(date(2026, 3, 1), date(2026, 3, 30)))
         load(site)
 

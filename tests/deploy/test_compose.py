@@ -12,7 +12,7 @@ from unittest.mock import patch
 import psutil
 import pytest
 
-from daybook.settings import Settings
+from daybook.core.settings import VARIABLES
 from daybook.stack import local, programs
 from daybook.stack.state import State
 from tests.support.live import Live, bare_environment
@@ -52,7 +52,7 @@ def test_the_compose_services_publish_the_demo(tools, monkeypatch):
         )
         services = json.loads(rendered)["services"]
         assert {port["host_ip"] for each in services.values() for port in each.get("ports", ())} == {"127.0.0.1"}
-        assert {f"DAYBOOK_{name.upper()}" for name in Settings.model_fields} <= services["init"]["environment"].keys()
+        assert set(VARIABLES.values()) <= services["init"]["environment"].keys()
         # What the engine would provide: the mounts, and the names of the other containers.
         places = {"/project": str(home), "/state": str(home / ".daybook"), "/keys": str(home / "keys")}
         addresses = " ".join(f"{name}={state.address(name)}" for name in ("postgres", "s3", "airflow"))
@@ -73,7 +73,7 @@ def test_the_compose_services_publish_the_demo(tools, monkeypatch):
         for name in ("init", "bootstrap"):
             assert start(name).wait() == 0
         airflow = ("api-server", "scheduler", "dag-processor", "triggerer")
-        for name in (*airflow, "shop"):
+        for name in (*airflow, "demo"):
             start(name)
         for name in airflow:
             eventually(lambda name=name: start(name, services[name]["healthcheck"]["test"][1:]).wait() == 0)

@@ -8,8 +8,9 @@ from dataclasses import replace
 import psycopg
 import pytest
 
-from daybook.stack import bootstrap, programs, services
+from daybook.stack import demo, programs, services
 from daybook.stack.state import State
+from include.shop.extension import extension
 from tests.support import oracle
 from tests.support.live import Live
 from tests.support.project import ROOT, copy_project, eventually
@@ -41,7 +42,7 @@ def outside():
         storage.supervisor.run([replace(s3, command=s3.command + tls)])
         eventually(storage.is_healthy)
 
-        bootstrap.create_shop(state)
+        demo.create(state, extension.demo)
         create_warehouse(storage)
         verified = f"?sslmode=verify-full&sslrootcert={certificate}"
         storage.urls = {
@@ -60,7 +61,7 @@ def create_warehouse(storage):
         db.execute("drop database if exists warehouse with (force)")
         db.execute("create database warehouse owner pipeline")
     with storage.superuser("warehouse") as db:
-        db.execute((ROOT / "include/daybook/sql/grant_warehouse.sql").read_text())
+        db.execute((ROOT / "include/daybook/warehouse/grant_warehouse.sql").read_text())
 
 
 def test_the_platform_runs_on_outside_services_by_settings_alone(outside):

@@ -10,12 +10,12 @@ import psycopg
 import pyarrow.parquet as pq
 from dbt.cli.main import dbtRunner
 
-from daybook import dbt
-from daybook.demo.shop import TABLES
-from daybook.errors import Blocked, NotYet, Refused
+from daybook.core.errors import Blocked, NotYet, Refused
+from daybook.core.s3 import Store
 from daybook.extract.reconcile import reconcile
-from daybook.lake.store import Store
-from daybook.transform import transform
+from daybook.transform import dbt
+from daybook.transform.build import transform
+from include.shop.generator import TABLES
 from tests.support import oracle
 from tests.support.stages import STAGES
 from tests.support.world import days

@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
-PARTS = ["dags", "dbt_project", "include/sources", "include/expectations", "include/contracts"]
+PARTS = ["dags", "dbt_project", "include/sources", "include/expectations", "include/contracts", "include/shop"]
 
 
 def scratch_folder():
@@ -19,12 +19,14 @@ def copy_project(home):
     for part in PARTS:
         shutil.rmtree(home / part, ignore_errors=True)
         shutil.copytree(ROOT / part, home / part, ignore=shutil.ignore_patterns("target", "logs", "__pycache__"))
+    shutil.copy(ROOT / ".daybook-version", home)
     (home / "daybook.yml").write_text("start_date: 2026-03-01\n")
 
 
 def add_example(home, name):
-    for part in ("include", "dbt_project"):
-        shutil.copytree(ROOT / "examples" / name / part, home / part, dirs_exist_ok=True)
+    for part in ("dags", "dbt_project", "include"):
+        if (ROOT / "examples" / name / part).exists():
+            shutil.copytree(ROOT / "examples" / name / part, home / part, dirs_exist_ok=True)
 
 
 def remove(home):

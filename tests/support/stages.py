@@ -3,12 +3,11 @@
 import multiprocessing
 import os
 
-from daybook.audit.gate import audit
 from daybook.extract.daily import extract
-from daybook.load import load
-from daybook.publish.publication import publish
-from daybook.site import Site
-from daybook.transform import transform
+from daybook.load.loading import load
+from daybook.operations.gate import audit, publish
+from daybook.orchestration.connections import open_site
+from daybook.transform.build import transform
 
 STAGES = {
     "extract": lambda site, days: extract(site, site.sources["shop"], days),
@@ -34,7 +33,7 @@ def in_process(function, world, *arguments):
 def _call(environment, begun, function, settings, arguments):
     os.environ.update(environment)
     begun.set()
-    function(Site(settings), *arguments)
+    function(open_site(settings), *arguments)
 
 
 def run_stage(site, name, days):

@@ -9,14 +9,16 @@ from unittest.mock import patch
 import psycopg
 from botocore.exceptions import BotoCoreError, ClientError
 
-from daybook.postgres import connect
-from daybook.settings import load_settings
-from daybook.site import Site
-from daybook.stack import bootstrap, local
+from daybook.core.settings import load_settings
+from daybook.orchestration.connections import open_site
+from daybook.stack import bootstrap, databases, demo, local
 from daybook.stack.state import State
 from daybook.stack.supervisor import Supervisor
+from include.shop.extension import extension
 from tests.support.project import copy_project, remove, scratch_folder
 from tests.support.world import World
+
+WRITES_TO_TRUST = 10
 
 
 class Storage:
@@ -37,10 +39,11 @@ class Storage:
     def _prepare(self):
         settings = self.state.remember(demo=True)
         local.start_storage(self.state, settings, lambda name: nullcontext())
-        self.supervisor, site = Supervisor(self.state), Site(settings)
-        bootstrap.create_roles(self.state)
-        bootstrap.create_shop(self.state)
-        bootstrap.create_warehouse(self.state)
+        self.supervisor = Supervisor(self.state)
+        site = open_site(settings)
+        databases.create_roles(self.state)
+        demo.create(self.state, extension.demo)
+        databases.create_warehouse(self.state)
         bootstrap.prepare_warehouse(site)
         bootstrap.create_buckets(site)
         bootstrap.publish_empty_tables(site)
@@ -55,15 +58,18 @@ class Storage:
         self.environment.stop()
 
     def is_healthy(self):
+        """Just after a start, SeaweedFS takes some writes and fails others, so one write shows nothing."""
         try:
             self.superuser().close()
-            Site().lake.write("health", b"ok")
+            lake = open_site().lake
+            for number in range(WRITES_TO_TRUST):
+                lake.write(f"health/{number}", b"ok")
         except (psycopg.OperationalError, BotoCoreError, ClientError):
             return False
         return True
 
     def superuser(self, database="postgres"):
-        return connect(self.state.database_url("postgres", database))
+        return databases.superuser(self.state, database)
 
     @contextmanager
     def world(self, **settings):
@@ -74,4 +80,4 @@ class Storage:
                 db.execute(f"create database {name} template empty_{name} owner {owner}")
         prefix = uuid.uuid4().hex
         places = {"lake_url": f"s3://raw/{prefix}", "reports_url": f"s3://reports/{prefix}"}
-        yield World(self, load_settings(places | {name: str(value) for name, value in settings.items()}))
+        yield World(self, load_settings(**places | {name: str(value) for name, value in settings.items()}))

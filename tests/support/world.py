@@ -4,15 +4,14 @@ import io
 
 import pyarrow.parquet as pq
 
-from daybook import decisions
-from daybook.days import Days
+from daybook.core.days import Days
 from daybook.extract.daily import extract
 from daybook.extract.reconcile import reconcile
-from daybook.load import load
-from daybook.publish.publication import publish
-from daybook.site import Site
-from daybook.sources import find_table
-from daybook.transform import transform
+from daybook.load.loading import load
+from daybook.operations import decisions
+from daybook.operations.gate import publish
+from daybook.orchestration.connections import open_site
+from daybook.transform.build import transform
 from tests.support import oracle
 from tests.support.shop import Shop, day
 
@@ -31,7 +30,7 @@ class World(Shop):
 
     @property
     def site(self):
-        return Site(self.settings)
+        return open_site(self.settings)
 
     def write(self, path, text):
         (self.home / path).parent.mkdir(parents=True, exist_ok=True)
@@ -62,7 +61,7 @@ class World(Shop):
         return self.finish()
 
     def decide(self, kind, table, *keys):
-        spec = find_table(self.site.sources, table)
+        spec = self.site.find_table(table)
         propose = getattr(decisions, kind)
         return decisions.decide(self.site, lambda db: propose(db, spec, [str(key) for key in keys]), "a test", "tester")
 

@@ -1,1 +1,1 @@
-"""Audit: the gate between the private candidate and readers. It judges all that is built and not yet published."""
+"""Audit: checks all that is built and not yet published. It returns findings, and sends and renders nothing."""

@@ -2,33 +2,37 @@
 
 from collections.abc import Iterator
 
-from daybook import raw
-from daybook.audit.finding import Candidate, Finding, let_through
+from daybook.audit.candidate import Candidate
 from daybook.audit.suites import Deletes
-from daybook.postgres import names, scalar, sql, sql_file
-from daybook.sources import Table
+from daybook.core.postgres import names, pairs, scalar, sql, sql_file
+from daybook.core.sources import Table
+from daybook.ledger import decisions
+from daybook.ledger.findings import Finding
+from daybook.warehouse import raw
 
 CHECK = "mass_delete"
 
 
 def findings(candidate: Candidate, table: Table, rule: Deletes) -> Iterator[Finding]:
+    db = candidate.db
     query = sql_file(
-        "unpublished_deletes",
+        __file__,
+        "unpublished_deletes.sql",
         raw=table.raw,
         key=names(table.key),
-        published=candidate.published,
+        published=candidate.published_mark,
         mark=candidate.mark,
         now=raw.latest(table, "deleted", candidate.mark),
-        before=raw.latest(table, "deleted", candidate.published),
-        let_through=let_through(table, CHECK),
+        before=raw.latest(table, "deleted", candidate.published_mark),
+        approved=decisions.let_through(db, table, CHECK),
     )
-    batches = dict(candidate.db.execute(query).fetchall())
-    deleted = sum(batches.values())
+    by_snapshot = pairs(db, query)
+    deleted = sum(by_snapshot.values())
     if deleted <= rule.rows:
         return
-    before = raw.current(table, up_to=candidate.published)
-    total = scalar(candidate.db, sql("select count(*) from {before} r where not _deleted", before=before))
+    before = raw.current(table, candidate.published_mark)
+    total = scalar(db, sql("select count(*) from {before} r where not _deleted", before=before))
     if deleted > total * rule.share:
         message = f"{deleted:,} of the {total:,} rows of {table.name} are gone from the source (`{CHECK}`)."
         next_step = f"If that was an accident, put them back, then:  daybook reconcile --source {table.source}"
-        yield Finding(CHECK, table, rule.severity, message, next_step, items=list(batches))
+        yield Finding(CHECK, table.source, table.name, rule.severity, message, next_step, items=list(by_snapshot))

@@ -2,34 +2,47 @@
 
 import json
 import shlex
+from dataclasses import dataclass
+from datetime import date
 from typing import Any
 
 from psycopg.sql import SQL, Identifier
 
-from daybook import raw
-from daybook.audit.finding import Candidate, Finding, is_let_through, let_through
+from daybook.audit.candidate import Candidate
 from daybook.audit.suites import Check, Suite
-from daybook.decisions import key_text
-from daybook.postgres import definitions, names, sql_file
-from daybook.sources import Table
+from daybook.core.keys import key_text
+from daybook.core.postgres import definitions, names, records, sql_file
+from daybook.core.sources import Table
+from daybook.ledger import decisions
+from daybook.ledger.findings import SHUTS_THE_GATE, Finding
+from daybook.warehouse import raw, schemas
 
 SAMPLE_KEYS = 10
 MAX_KEYS = 100_000
+# The rows that a check is run on.
 VIEW_NAME = "audited_rows"
-VIEW = Identifier("daybook", VIEW_NAME)
+VIEW = Identifier(schemas.AUDIT, VIEW_NAME)
+
+
+@dataclass(frozen=True)
+class FailingRow:
+    """A row's key and content as JSON, with the count and the span of days of all the rows that fail."""
+
+    key: str
+    content: str
+    total: int
+    first_day: date | None
+    last_day: date | None
 
 
 def describe(candidate: Candidate, table: Table, suite: Suite, check: Check, result: dict[str, Any]) -> Finding | None:
     """None, if people have let through all that fails."""
+    let_through = decisions.let_through(candidate.db, table, check.name)
     if "unexpected_index_query" not in result:
-        # An aggregate has no rows to name, so an approval covers it until the next publication.
-        item = json.dumps({"after_load": candidate.published})
-        if is_let_through(candidate.db, table, check.name, item):
-            return None
-        message = f"{table.name} fails `{check.name}` (observed: {result.get('observed_value')})."
-        return Finding(check.name, table, check.severity, message, "Fix it at the source and run again.", items=[item])
+        return _of_aggregate(candidate, table, check, result, let_through)
     query = sql_file(
-        "failing_rows",
+        __file__,
+        "failing_rows.sql",
         unexpected=SQL(result["unexpected_index_query"].rstrip("; \n").replace("%%", "%")),
         rows=VIEW,
         key=names(table.key),
@@ -37,34 +50,61 @@ def describe(candidate: Candidate, table: Table, suite: Suite, check: Check, res
         day=Identifier(suite.day) if suite.day else None,
         latest=raw.latest(table, "failing", candidate.mark),
         content=raw.content("version"),
-        let_through=let_through(table, check.name),
-        limit=MAX_KEYS if check.severity in ("block", "hold") else SAMPLE_KEYS,
+        let_through=let_through,
+        limit=MAX_KEYS if check.severity in SHUTS_THE_GATE else SAMPLE_KEYS,
     )
-    rows = candidate.db.execute(query).fetchall()
-    return _naming(table, check, rows) if rows else None
+    rows = records(candidate.db, FailingRow, query)
+    return _of_rows(candidate, table, check, rows) if rows else None
 
 
-def _naming(table: Table, check: Check, rows: list[Any]) -> Finding:
-    total, days = rows[0].total, sorted({rows[0].first_day, rows[0].last_day} - {None})
-    sample = [] if set(table.key) & set(table.personal) else [key_text(table, row.key) for row in rows[:SAMPLE_KEYS]]
-    where = (
-        f"key{'s' * (total > 1)} {', '.join(sample)}{', ...' * (total > len(sample))}"
-        if sample
-        else "its key is personal"
-    )
-    where += f"; day {days[0]}" if len(days) == 1 else f"; days {days[0]} to {days[-1]}" if days else ""
-    what, them = (f"{total:,} {table.name} fail", "them") if total > 1 else (f"1 row of {table.name} fails", "it")
+def _of_aggregate(
+    candidate: Candidate, table: Table, check: Check, result: dict[str, Any], let_through: list[str]
+) -> Finding | None:
+    """An aggregate has no rows to name, so an approval covers it until the next publication."""
+    item = {"after_load": candidate.published_mark}
+    if item in map(json.loads, let_through):
+        return None
+    message = f"{table.name} fails `{check.name}` (observed: {result.get('observed_value')})."
+    next_step = "Fix it at the source and run again."
+    return Finding(check.name, table.source, table.name, check.severity, message, next_step, items=[json.dumps(item)])
+
+
+def _of_rows(candidate: Candidate, table: Table, check: Check, rows: list[FailingRow]) -> Finding:
+    total = rows[0].total
+    sample = [] if table.has_personal_key else [key_text(table, row.key) for row in rows[:SAMPLE_KEYS]]
+    where = "; ".join([_keys_named(sample, total), *_days_named(rows[0])])
+    what = f"{total:,} {table.name} fail" if total > 1 else f"1 row of {table.name} fails"
+    them = "them" if total > 1 else "it"
+
     # A key that starts with a dash would read as an option.
     can_list = len(sample) == total and not any(key.startswith("-") for key in sample)
     which = shlex.join(sample) if can_list else f"--check {check.name}"
-    name = table.name if table.source == "shop" else f"{table.source}.{table.name}"
+    accept = f'daybook accept {candidate.site.name_of(table)} {which} --why "..."'
     return Finding(
         check.name,
-        table,
+        table.source,
+        table.name,
         check.severity,
-        f"{what} `{check.name}` ({where}).",
-        f'Fix {them} at the source and run again, or:  daybook accept {name} {which} --why "..."',
+        message=f"{what} `{check.name}` ({where}).",
+        next_step=f"Fix {them} at the source and run again, or:  {accept}",
         keys=[row.key for row in rows],
         items=[row.content for row in rows],
-        day=days[-1] if days else None,
+        day=rows[0].last_day,
     )
+
+
+def _keys_named(sample: list[str], total: int) -> str:
+    if not sample:
+        return "its key is personal"
+    if total == 1:
+        return f"key {sample[0]}"
+    listed = sample if len(sample) == total else [*sample, "..."]
+    return f"keys {', '.join(listed)}"
+
+
+def _days_named(row: FailingRow) -> list[str]:
+    if not row.first_day:
+        return []
+    if row.first_day == row.last_day:
+        return [f"day {row.first_day}"]
+    return [f"days {row.first_day} to {row.last_day}"]

@@ -6,10 +6,11 @@ from typing import Any
 import yaml
 from pydantic import Field, field_validator
 
-from daybook.audit.finding import Severity
-from daybook.errors import Refused
-from daybook.settings import Config, Settings, validated
-from daybook.sources import Table
+from daybook.core.config import Config, checking
+from daybook.core.errors import Refused
+from daybook.core.settings import Settings
+from daybook.core.sources import Table
+from daybook.ledger.findings import Severity
 
 
 class Dated(Config):
@@ -66,11 +67,18 @@ class Suite(Config):
     deletes: Deletes = Deletes()
 
 
+def suite_file(table: Table) -> str:
+    return f"include/expectations/{table.source}/{table.name}.yml"
+
+
 def load_suite(settings: Settings, table: Table) -> Suite | None:
-    path = settings.home / "include" / "expectations" / table.source / f"{table.name}.yml"
+    path = settings.home / suite_file(table)
     if not path.exists():
         return None
     try:
-        return validated(Suite, yaml.safe_load(path.read_bytes()), path)
+        # Unlike in other files, scalars keep YAML's types here: no model says what an expectation's kwargs are.
+        values = yaml.safe_load(path.read_bytes())
     except yaml.YAMLError as error:
         raise Refused(f"Cannot read {path}: {error}") from None
+    with checking(path):
+        return Suite.model_validate(values)

@@ -7,56 +7,67 @@ from statistics import median
 
 from psycopg.sql import Identifier
 
-from daybook import ledger
-from daybook.audit.finding import Candidate, Finding, Severity, is_let_through
+from daybook.audit.candidate import Candidate
 from daybook.audit.suites import Suite
-from daybook.postgres import sql
-from daybook.settings import Settings
-from daybook.sources import Table
+from daybook.core.days import Days
+from daybook.core.postgres import pairs, sql
+from daybook.core.sources import Table
+from daybook.ledger import decisions
+from daybook.ledger.coverage import coverage, new_days
+from daybook.ledger.findings import Finding, Severity
 
 CHECK = "volume"
 WEEKS = 8
 MIN_WEEKS = 3
 
 
-def findings(settings: Settings, candidate: Candidate, table: Table, suite: Suite) -> Iterator[Finding]:
+def findings(candidate: Candidate, table: Table, suite: Suite) -> Iterator[Finding]:
     if not (suite.volume and suite.day):
         return
-    db, model = candidate.db, candidate.models[suite.model]
-    loaded = ledger.loaded_days(db, table.source, candidate.mark)
-    # The first day also holds all that is older, so its count says nothing.
-    ordinary = loaded - {settings.start_date, *settings.closed_days}
-    new = sorted(ordinary - ledger.loaded_days(db, table.source, candidate.published))
-    earlier = {day: ordinary & {day - timedelta(weeks=week) for week in range(1, WEEKS + 1)} for day in new}
+    earlier = _earlier_weekdays(candidate, table)
     query = sql(
         "select {day}, count(*) from {model} where {day} = any({days}::date[]) group by 1",
         day=Identifier(suite.day),
-        model=Identifier(model.schema, model.table),
-        days=list(set(new).union(*earlier.values())),
+        model=candidate.models[suite.model].relation,
+        days=list(set(earlier).union(*earlier.values())),
     )
-    counts: dict[date, int] = dict(db.execute(query).fetchall())
-    query_scheduled = "select day from daybook.batches where source = %s and is_scheduled and load_id > %s"
-    scheduled = {row.day for row in db.execute(query_scheduled, [table.source, candidate.published])}
+    counts = pairs(candidate.db, query)
+    scheduled = {batch.day for batch in candidate.batches if batch.source == table.source and batch.is_scheduled}
+    approved = decisions.let_through(candidate.db, table, CHECK)
 
     quiet = []
-    for day in new:
+    for day, weekdays in earlier.items():
         rule = next((each for each in suite.volume if each.holds_on(day)), None)
-        if not rule or len(earlier[day]) < MIN_WEEKS:
+        item = json.dumps(str(day))
+        if not rule or len(weekdays) < MIN_WEEKS or item in approved:
             continue
-        usual = median(counts.get(each, 0) for each in earlier[day])
-        count, item = counts.get(day, 0), json.dumps(str(day))
+        count = counts.get(day, 0)
+        usual = median(counts.get(each, 0) for each in weekdays)
         shortfall = (usual - count) / usual if usual >= rule.min_median else 0
-        if shortfall < rule.alert_below or is_let_through(db, table, CHECK, item):
+        if shortfall < rule.alert_below:
             continue
-        severity: Severity = "warn" if day not in scheduled else "hold" if shortfall >= rule.hold_below else "alert"
         message = (
             f"{day} has {count:,} {table.name}, {shortfall:.0%} below the usual {usual:,g} of a {day:%A} (`{CHECK}`)."
         )
-        again = f"If rows are missing, mend the source, then:  daybook run {day} --source {table.source} --reextract"
-        if severity == "warn":
+        if day not in scheduled:
             quiet.append(message)
-        else:
-            yield Finding(CHECK, table, severity, message, again, items=[item], day=day)
+            continue
+        severity: Severity = "hold" if shortfall >= rule.hold_below else "alert"
+        again = f"If rows are missing, mend the source, then:  {Days(day, day).command(table.source)} --reextract"
+        yield Finding(CHECK, table.source, table.name, severity, message, again, items=[item], day=day)
+
     if quiet:
-        others = f" Earlier days that are as quiet: {len(quiet) - 1}." if quiet[1:] else ""
-        yield Finding(CHECK, table, "warn", quiet[-1] + others)
+        *others, latest = quiet
+        if others:
+            latest += f" Earlier days that are as quiet: {len(others)}."
+        yield Finding(CHECK, table.source, table.name, "warn", latest)
+
+
+def _earlier_weekdays(candidate: Candidate, table: Table) -> dict[date, set[date]]:
+    """For each new day, in order, the days that it is compared with."""
+    settings = candidate.site.settings
+    # The first day also holds all that is older, so its count says nothing.
+    unusual = {settings.start_date, *settings.closed_days}
+    ordinary = coverage(candidate.db, table.source, candidate.mark).published - unusual
+    new = new_days(candidate.db, table.source, candidate.mark) - unusual
+    return {day: ordinary & {day - timedelta(weeks=week) for week in range(1, WEEKS + 1)} for day in sorted(new)}

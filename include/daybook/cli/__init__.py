@@ -1,1 +1,1 @@
-"""The `daybook` command, and `airflow dags backfill`."""
+"""The commands, a file each. Each imports what it needs when it runs, so that `daybook status` starts at once."""

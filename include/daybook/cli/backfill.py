@@ -3,17 +3,19 @@
 import argparse
 import json
 import time
+from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from typing import Any
 
-from daybook import ledger
-from daybook.airflow_api import Airflow
-from daybook.cli import estimates, follow
-from daybook.cli.output import console, run_command
-from daybook.connections import open_site
-from daybook.days import Days, checked, day_of, midnight, parse_day
-from daybook.errors import HELD, Refused
-from daybook.site import Site
+from daybook.cli.support import estimates, follow
+from daybook.cli.support.output import console, run_command
+from daybook.core.days import Days, checked, day_of, midnight, parse_day
+from daybook.core.errors import FAILED, HELD, OK, Refused
+from daybook.core.settings import Settings
+from daybook.core.site import Site
+from daybook.ledger.coverage import coverage
+from daybook.operations.airflow_api import FINISHED, UNDER_WAY, Airflow, DagRun
+from daybook.orchestration.connections import open_site
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -32,7 +34,8 @@ def parse_arguments() -> argparse.Namespace:
     add("--rerun-failed-tasks", "--continue-on-failures", "-y", "--yes", action="store_true", help="always so")
     arguments, others = parser.parse_known_args()
     if others:
-        named = " ".join([word for word in others if word.startswith("-")] or others)
+        flags = [word for word in others if word.startswith("-")]
+        named = " ".join(flags or others)
         raise Refused(
             f"airflow dags backfill cannot honour {named}. See `airflow dags backfill --help` for what it can."
         )
@@ -44,31 +47,34 @@ def parse_arguments() -> argparse.Namespace:
 
 
 def backfill() -> int:
-    arguments, site = parse_arguments(), open_site()
-    settings, dag = site.settings, arguments.dag_id
+    arguments = parse_arguments()
+    site = open_site()
+    settings = site.settings
+    dag = arguments.dag_id
     if dag not in site.daily_dags:
-        raise Refused(f"{dag} does not run by day. These do: {', '.join(site.daily_dags)}.")
-    first = _day(arguments.start_date or arguments.end_date, "--start-date", site)
-    last = _day(arguments.end_date or arguments.start_date, "--end-date", site)
-    days, conf = checked(settings, Days(first, last), datetime.now(UTC)), _conf(arguments.conf)
+        raise Refused(f"{dag} is not a source's daily DAG. These are: {', '.join(site.daily_dags)}.")
+    first = _day(arguments.start_date or arguments.end_date, "--start-date", settings)
+    last = _day(arguments.end_date or arguments.start_date, "--end-date", settings)
+    days = checked(settings, Days(first, last), datetime.now(UTC))
+    conf = _conf(arguments.conf)
     at_once = arguments.max_active_runs or settings.backfill_parallelism
 
     airflow = Airflow()
     follow.require_unpaused(airflow, dag)
-    done = set() if arguments.reset_dagruns else _done(site, airflow, dag, days)
-    to_run = [day for day in days if day not in done][:: -1 if arguments.run_backwards else 1]
+    runs = DailyRuns(site, airflow, dag, days)
+    done = set() if arguments.reset_dagruns else runs.done()
+    to_run = sorted(set(days) - done, reverse=arguments.run_backwards)
     if done:
         console.print(
             f"{len(done)} of these days already succeeded, and are left alone. --reset-dagruns runs them again."
         )
     if arguments.dry_run:
         console.print(*to_run, sep="\n")
-        console.print(
-            f"{len(to_run)} runs, {at_once} at a time.", estimates.for_backfill(airflow, dag, len(to_run), at_once)
-        )
-        return 0
+        estimate = estimates.for_backfill(airflow, dag, len(to_run), at_once)
+        console.print(f"{len(to_run)} runs, {at_once} at a time.", estimate)
+        return OK
     if not to_run:
-        return 0
+        return OK
 
     _wait_for_turn(airflow, dag)
     body = {
@@ -81,16 +87,54 @@ def backfill() -> int:
         "reprocess_behavior": "failed" if done else "completed",
     }
     airflow.call("POST", "backfills", body=body)
-    return 1 if _wait(site, airflow, dag, days, to_run) else 0
+    return _report(airflow, dag, runs.wait_for(to_run))
 
 
-def _day(text: str, flag: str, site: Site) -> date:
+@dataclass(frozen=True)
+class DailyRuns:
+    """The runs of one DAG whose logical dates are these days."""
+
+    site: Site
+    airflow: Airflow
+    dag: str
+    days: Days
+
+    def by_day(self) -> dict[date, DagRun]:
+        starts = {midnight(day, self.site.settings.timezone): day for day in self.days}
+        dates = {"logical_date_gte": min(starts).isoformat(), "logical_date_lte": max(starts).isoformat()}
+        found = self.airflow.runs(self.dag, **dates)
+        return {starts[run.logical_date]: run for run in found if run.logical_date in starts}
+
+    def done(self) -> set[date]:
+        """The days to leave alone. None, if a run that succeeded took another day by its params, and needs a reset."""
+        succeeded = {day for day, run in self.by_day().items() if run.state == "success"}
+        with self.site.warehouse() as db:
+            loaded = coverage(db, self.site.daily_dags[self.dag].name).loaded
+        return succeeded if succeeded <= loaded else set()
+
+    def wait_for(self, days: list[date]) -> list[DagRun]:
+        """Print each day as it ends. Returns their runs, in that order."""
+        ended: dict[date, DagRun] = {}
+        with console.status(f"0 of {len(days)} days") as spinner:
+            for runs in follow.polls(self.by_day, 1.5):
+                for day in days:
+                    run = runs.get(day)
+                    if day not in ended and run and run.state in FINISHED:
+                        ended[day] = run
+                        console.print(f"{follow.MARKS[run.state]} {day} {run.state} ({len(ended)} of {len(days)})")
+                spinner.update(f"{len(ended)} of {len(days)} days")
+                if len(ended) == len(days):
+                    break
+        return list(ended.values())
+
+
+def _day(text: str, flag: str, settings: Settings) -> date:
     """A day, or the day of a full timestamp as Airflow 2 took them."""
     try:
         instant = datetime.fromisoformat(text)
     except ValueError:
         return parse_day(text, flag)
-    return day_of(instant, site.settings.timezone) if instant.tzinfo else instant.date()
+    return day_of(instant, settings.timezone) if instant.tzinfo else instant.date()
 
 
 def _conf(text: str) -> dict[str, Any]:
@@ -101,25 +145,9 @@ def _conf(text: str) -> dict[str, Any]:
     if not isinstance(conf, dict):
         raise Refused("""--conf must be a JSON object, such as '{"reextract": true}'.""")
     if others := sorted(conf.keys() - {"reextract", "full_refresh"}):
-        raise Refused(
-            f"--conf cannot set {', '.join(others)}. It takes reextract and full_refresh; -s and -e set the days."
-        )
+        allowed = "It takes reextract and full_refresh; -s and -e set the days."
+        raise Refused(f"--conf cannot set {', '.join(others)}. {allowed}")
     return conf
-
-
-def _runs(site: Site, airflow: Airflow, dag: str, days: Days) -> dict[date, Any]:
-    zone = site.settings.timezone
-    starts = {midnight(day, zone): day for day in days}
-    found = airflow.runs(dag, logical_date_gte=min(starts).isoformat(), logical_date_lte=max(starts).isoformat())
-    dated = ((starts.get(datetime.fromisoformat(run["logical_date"])), run) for run in found if run["logical_date"])
-    return {day: run for day, run in dated if day}
-
-
-def _done(site: Site, airflow: Airflow, dag: str, days: Days) -> set[date]:
-    """The days to leave alone. None, if a run that succeeded took another day by its params, and so has to be reset."""
-    succeeded = {day for day, run in _runs(site, airflow, dag, days).items() if run["state"] == "success"}
-    with site.warehouse() as db:
-        return succeeded if succeeded <= ledger.loaded_days(db, site.daily_dags[dag]) else set()
 
 
 def _wait_for_turn(airflow: Airflow, dag: str) -> None:
@@ -129,33 +157,22 @@ def _wait_for_turn(airflow: Airflow, dag: str) -> None:
     """
     with console.status("waiting for Airflow to close the last backfill"):
         while any(not each["completed_at"] for each in airflow.pages("backfills", "backfills", dag_id=dag)):
-            if any(airflow.runs(dag, run_type="backfill", state=["queued", "running"])):
-                raise Refused(
-                    f"Another backfill of {dag} is running. Wait for it, or cancel it at {airflow.url}/dags/{dag}."
-                )
+            if any(airflow.runs(dag, run_type="backfill", state=UNDER_WAY)):
+                remedy = f"Wait for it, or cancel it at {airflow.url}/dags/{dag}."
+                raise Refused(f"Another backfill of {dag} is running. {remedy}")
             time.sleep(1)
 
 
-def _wait(site: Site, airflow: Airflow, dag: str, days: Days, to_run: list[date]) -> list[date]:
-    ended: dict[date, Any] = {}
-    with console.status(f"0 of {len(to_run)} days") as spinner:
-        for runs in follow.polls(lambda: _runs(site, airflow, dag, days), 1.5):
-            for day in to_run:
-                run = runs.get(day)
-                if day not in ended and run and run["state"] in follow.FINISHED:
-                    ended[day] = run
-                    console.print(f"{follow.MARKS[run['state']]} {day} {run['state']} ({len(ended)} of {len(to_run)})")
-            spinner.update(f"{len(ended)} of {len(to_run)} days")
-            if len(ended) == len(to_run):
-                break
-    failed = [day for day, run in ended.items() if run["state"] == "failed"]
-    for task in airflow.tasks(dag, ended[(failed or list(ended))[-1]]["dag_run_id"]):
-        if task["state"] == "failed" or (
-            task["task_id"] == "publish" and airflow.outcome(task).get("exit_code") == HELD
-        ):
+def _report(airflow: Airflow, dag: str, ended: list[DagRun]) -> int:
+    """Show why the last failure failed, or the hold that the last run met."""
+    failed = [run for run in ended if run.state == "failed"]
+    telling = (failed or ended)[-1]
+    for task in airflow.tasks(dag, telling.dag_run_id):
+        is_held = task.task_id == "publish" and airflow.outcome(task).exit_code == HELD
+        if task.state == "failed" or is_held:
             follow.show(airflow, task)
-    console.print(f"{len(to_run) - len(failed)} succeeded, {len(failed)} failed.")
-    return failed
+    console.print(f"{len(ended) - len(failed)} succeeded, {len(failed)} failed.")
+    return FAILED if failed else OK
 
 
 if __name__ == "__main__":

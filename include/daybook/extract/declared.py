@@ -1,15 +1,20 @@
-"""What HTTP and file sources share: rows arrive as text, and take the types that the source file declares."""
+"""What APIs and files share: they are read a whole day at a time, into the types that the source file declares."""
 
 from datetime import date, datetime
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from daybook import ledger
-from daybook.extract.spool import Spool, Totals
+from daybook.core.postgres import Connection
+from daybook.core.site import Site
+from daybook.core.sources import Source, Table
+from daybook.core.totals import Totals
+from daybook.extract.spool import Spool
 from daybook.lake import arrow
-from daybook.site import Site
-from daybook.sources import Table
+from daybook.ledger import findings, locks
+from daybook.ledger.coverage import coverage
+
+BATCH_ROWS = 100_000
 
 
 def arrow_types(table: Table) -> dict[str, pa.DataType]:
@@ -17,8 +22,15 @@ def arrow_types(table: Table) -> dict[str, pa.DataType]:
 
 
 def observe(site: Site) -> datetime:
-    with site.warehouse() as db, ledger.observation(db) as observed_at:
+    with locks.observation(site) as observed_at:
         return observed_at
+
+
+def blocked_days(db: Connection, source: Source) -> set[date]:
+    """Only a database can be asked for single rows. Here, a row that keeps the gate shut is read again with its day."""
+    if not findings.blocking_keys(db, source.name):
+        return set()
+    return coverage(db, source.name).waiting
 
 
 def add_rows(
@@ -32,15 +44,15 @@ def add_rows(
 ) -> None:
     rows = rows.append_column(arrow.DELETED, arrow.constant(is_deleted, pa.bool_(), len(rows)))
     rows = rows.append_column(arrow.OBSERVED_AT, arrow.constant(observed_at, arrow.INSTANT, len(rows)))
-    for batch in rows.to_batches(100_000):
+    for batch in rows.to_batches(BATCH_ROWS):
         batch = arrow.without_personal(arrow.conform(batch, spool.schema), table, erased)
+        sums = {name: pc.sum(batch[name], min_count=0).as_py() for name in table.summed_columns}
         spool.add(day, batch)
-        spool.totals[day].add(
-            Totals(len(batch), {name: pc.sum(batch[name], min_count=0).as_py() for name in table.money})
-        )
+        spool.totals[day].add(Totals(len(batch), sums))
 
 
 def last_of_each_key(rows: pa.Table, table: Table) -> pa.Array:
     """The position of the last row with each key, in order."""
     numbered = rows.select(table.key).append_column("_row", pa.arange(0, len(rows)))
-    return numbered.group_by(table.key).aggregate([("_row", "max")])["_row_max"].sort().combine_chunks()
+    last = numbered.group_by(table.key).aggregate([("_row", "max")])["_row_max"]
+    return last.sort().combine_chunks()

@@ -2,32 +2,23 @@
 
 import json
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import date, datetime
 from os.path import commonprefix
 
 import pyarrow as pa
 
-from daybook.extract.spool import Spool, Totals
+from daybook.core.s3 import Store
+from daybook.core.sources import Table
+from daybook.core.threads import map_ahead
+from daybook.core.totals import Totals
+from daybook.extract.spool import Spool
 from daybook.lake import objects, paths
-from daybook.lake.store import Store
-from daybook.sources import Table
-from daybook.threads import map_ahead
 
 UPLOADS_AT_ONCE = 3
 
 # Given keys as JSON, what the source now holds for them, under the day None.
 ReadKeys = Callable[[list[str]], Spool]
-
-
-@dataclass(frozen=True)
-class Request:
-    """What a run wants of a source. `erased` holds, by table, the keys whose personal columns must not land."""
-
-    days: list[date]
-    is_scheduled: bool = False
-    blocking: dict[str, list[str]] = field(default_factory=dict)
-    erased: dict[str, list[str]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -48,19 +39,22 @@ class Landing:
     def repair(self, spool: Spool, part: int = 0) -> int:
         """Land rows that were read by key, apart from any day."""
         path = paths.repair_path(self.table, self.observed_at, part)
-        batch = replace(self._batch(spool.totals[None]), is_scheduled=False)
+        batch = self._batch(spool.totals[None])
         objects.add_batch(self.lake, path, batch, [spool.rows(None)], exists=False)
         return batch.source_rows
 
     def _day(self, day: date, spool: Spool, existing: dict[str, str], read_keys: ReadKeys | None) -> int:
         path = paths.day_path(self.table, day)
-        parts, totals, exists = [spool.rows(day)], spool.totals[day], path in existing
+        parts = [spool.rows(day)]
+        totals = spool.totals[day]
+        exists = path in existing
         if exists:
             try:
                 strays = self._keys_that_left(path, parts[0])
             except objects.Damaged:
                 objects.set_aside(self.lake, path, paths.stamp(self.observed_at))
-                strays, exists = [], False
+                strays = []
+                exists = False
             if strays and read_keys:
                 again = read_keys(strays)
                 parts.append(again.rows(None))

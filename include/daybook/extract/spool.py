@@ -2,39 +2,23 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
 from datetime import date
-from decimal import MAX_PREC, Context, Decimal
 from tempfile import TemporaryFile
 
 import pyarrow as pa
 
+from daybook.core.totals import Totals
 from daybook.lake import arrow
 from daybook.lake.objects import Rows
-
-EXACT = Context(prec=MAX_PREC, traps=[])
-
-
-@dataclass
-class Totals:
-    """What the source itself counts and sums."""
-
-    rows: int = 0
-    sums: dict[str, Decimal] = field(default_factory=dict)
-
-    def add(self, other: "Totals") -> None:
-        self.rows += other.rows
-        for column, value in other.sums.items():
-            self.sums[column] = EXACT.add(self.sums.get(column, 0), value)
 
 
 class Spool:
     """One reading of one table. Rows read by key are filed under the day None."""
 
-    def __init__(self, types: dict[str, str], as_text: set[str]) -> None:
+    def __init__(self, types: dict[str, str], as_text: Iterable[str] = ()) -> None:
         self.types = types
-        self.as_text = as_text
+        self.as_text = set(as_text)
         self.schema = arrow.schema_of(types, as_text)
         self.totals: dict[date | None, Totals] = defaultdict(Totals)
         self._file = TemporaryFile()  # noqa: SIM115 - closed with the spool
@@ -52,6 +36,7 @@ class Spool:
     def rows(self, day: date | None) -> Rows:
         def read() -> Iterator[pa.RecordBatch]:
             for offset, size in self._places[day]:
-                yield pa.ipc.read_record_batch(pa.py_buffer(os.pread(self._file.fileno(), size, offset)), self.schema)
+                data = os.pread(self._file.fileno(), size, offset)
+                yield pa.ipc.read_record_batch(pa.py_buffer(data), self.schema)
 
         return Rows(self.types, self.as_text, read)

@@ -1,1 +1,1 @@
-"""The lake: every row version that was ever read, and every decision and publication, in S3."""
+"""The lake: every row version that was ever read, as Parquet in S3, and where each thing lives there."""

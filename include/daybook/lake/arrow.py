@@ -7,8 +7,8 @@ from functools import reduce
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from daybook import pgtypes
-from daybook.sources import Table
+from daybook.core import pgtypes
+from daybook.core.sources import Table
 
 OBSERVED_AT = "_observed_at"
 DELETED = "_deleted"
@@ -48,7 +48,10 @@ def conform(batch: pa.RecordBatch, schema: pa.Schema) -> pa.RecordBatch:
     if batch.schema == schema:
         return batch
     present = set(batch.schema.names)
-    columns = [batch[f.name].cast(f.type) if f.name in present else pa.nulls(len(batch), f.type) for f in schema]
+    columns = [
+        batch[field.name].cast(field.type) if field.name in present else pa.nulls(len(batch), field.type)
+        for field in schema
+    ]
     return pa.RecordBatch.from_arrays(columns, schema=schema)
 
 
@@ -59,14 +62,19 @@ def constant(value: object, type_: pa.DataType, rows: int) -> pa.Array:
 def without_personal(batch: pa.RecordBatch, table: Table, keys: list[str]) -> pa.RecordBatch:
     """Blank the personal columns of the rows with these keys, which are JSON."""
     for key in keys:
-        values = {column: pa.scalar(str(value)) for column, value in json.loads(key, parse_float=str).items()}
-        is_theirs = reduce(
-            pc.and_, (pc.equal(batch[name], each.cast(batch[name].type)) for name, each in values.items())
-        )
+        is_theirs = _has_key(batch, key)
         for place, field in enumerate(batch.schema):
             if field.name in table.personal:
                 batch = batch.set_column(place, field, pc.if_else(is_theirs, None, batch[place]))
     return batch
+
+
+def _has_key(batch: pa.RecordBatch, key: str) -> pa.Array:
+    matches = []
+    for column, value in json.loads(key, parse_float=str).items():
+        wanted = pa.scalar(str(value)).cast(batch[column].type)
+        matches.append(pc.equal(batch[column], wanted))
+    return reduce(pc.and_, matches)
 
 
 def chunks(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
@@ -78,6 +86,7 @@ def chunks(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
         size += batch.nbytes
         if size >= CHUNK_BYTES:
             yield pa.Table.from_batches(held)
-            held, size = [], 0
+            held = []
+            size = 0
     if held:
         yield pa.Table.from_batches(held)

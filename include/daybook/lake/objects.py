@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack
 from dataclasses import asdict, dataclass, field
 from datetime import datetime
 from hashlib import sha256
@@ -13,10 +12,10 @@ from typing import IO, Any, Self
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from daybook import pgtypes
-from daybook.errors import Blocked, NotYet, Refused
+from daybook.core import pgtypes
+from daybook.core.errors import Blocked, NotYet, Refused
+from daybook.core.s3 import Store
 from daybook.lake import arrow, paths
-from daybook.lake.store import Store
 
 FORMAT = 1
 FOOTER_KEY = b"daybook"
@@ -44,8 +43,11 @@ class Rows:
 
 
 class Damaged(Blocked):
+    """An object that is not as it was written."""
+
     def __init__(self, store: Store, path: str, cause: object) -> None:
-        day, source = paths.day_in(path), path.split("/")[0]
+        day = paths.day_in(path)
+        source = path.split("/")[0]
         again = f"daybook run {day} --source {source} --reextract" if day else "delete it, then daybook reconcile"
         super().__init__(
             f"{store.url}/{path} is damaged: {cause}.\nPut back an earlier version of it, or read it again:  {again}"
@@ -96,41 +98,47 @@ class LakeObject:
     @property
     def rows(self) -> Rows:
         schema = self.parquet.schema_arrow
-        return Rows(self.types, {name for name in self.types if schema.field(name).type == pa.string()}, self.read)
+        as_text = {name for name in self.types if schema.field(name).type == pa.string()}
+        return Rows(self.types, as_text, self.read)
 
 
 def add_batch(store: Store, path: str, batch: Batch, parts: list[Rows], exists: bool) -> None:
     """Add rows to an object in one conditional write, merging again if another run wrote it first."""
+    if not exists and write(store, path, [batch], parts, etag=None):
+        return
     for _ in range(MERGE_ATTEMPTS):
-        with ExitStack() as stack:
-            if not exists:
-                is_written = write(store, path, [batch], parts, None)
-            else:
-                old = stack.enter_context(LakeObject(store, path))
-                is_written = batch in old.batches or write(
-                    store, path, [*old.batches, batch], [old.rows, *parts], old.etag
-                )
-        if is_written:
-            return
-        exists = True
+        with LakeObject(store, path) as old:
+            if batch in old.batches:
+                return
+            if write(store, path, [*old.batches, batch], [old.rows, *parts], old.etag):
+                return
     raise NotYet(f"Other runs kept writing {store.url}/{path}.")
 
 
 def write(store: Store, path: str, batches: list[Batch], parts: list[Rows], etag: str | None) -> bool:
+    """Write the object if it still has that ETag, or is still absent. False if another writer came first."""
     types: dict[str, str] = {}
-    for column, type_ in chain.from_iterable(part.types.items() for part in parts):
-        types[column] = pgtypes.common(types.get(column, type_), type_)
+    for part in parts:
+        for column, type_ in part.types.items():
+            types[column] = pgtypes.common(types.get(column, type_), type_)
     schema = arrow.schema_of(types, chain.from_iterable(part.as_text for part in parts))
+    conformed = (arrow.conform(each, schema) for part in parts for each in part.read())
     with _scratch() as file:
         with pq.ParquetWriter(file, schema, write_statistics=False, **_encodings(schema)) as writer:
             rows = 0
-            for chunk in arrow.chunks(arrow.conform(each, schema) for part in parts for each in part.read()):
+            for chunk in arrow.chunks(conformed):
                 writer.write_table(chunk)
                 rows += len(chunk)
             size = file.tell()
-            footer = {"format": FORMAT, "rows": rows, "data_bytes": size, "sha256": _digest(file, size)}
-            contents = {"types": types, "batches": [asdict(batch) for batch in batches]}
-            writer.add_key_value_metadata({FOOTER_KEY: json.dumps(footer | contents)})
+            footer = {
+                "format": FORMAT,
+                "rows": rows,
+                "data_bytes": size,
+                "sha256": _digest(file, size),
+                "types": types,
+                "batches": [asdict(batch) for batch in batches],
+            }
+            writer.add_key_value_metadata({FOOTER_KEY: json.dumps(footer)})
         file.seek(0)
         return store.replace(path, file, etag)
 

@@ -3,14 +3,14 @@
 import re
 from datetime import date, datetime
 
-from daybook.sources import Table
+from daybook.core.sources import Table
 
 REPAIRS = "_repairs/"
 STAGED = "_staged/"
 DAMAGED = "_damaged/"
 DECISIONS = "_ledger/decisions/"
 PUBLICATIONS = "_ledger/publications/"
-RECORD_FORMAT = 1  # of the JSON under _ledger/
+RECEIPTS = "_ledger/receipts/"
 
 
 def days_prefix(table: Table) -> str:
@@ -35,16 +35,26 @@ def repair_path(table: Table, observed_at: datetime, part: int) -> str:
     return f"{repairs_prefix(table)}{stamp(observed_at)}-{part}.parquet"
 
 
-def is_of(table: Table, path: str) -> bool:
-    return path.startswith((days_prefix(table), repairs_prefix(table)))
+def of_table(table: Table) -> tuple[str, ...]:
+    """The prefixes of the objects that raw is loaded from."""
+    return days_prefix(table), repairs_prefix(table)
+
+
+def of_source(source: str) -> tuple[str, ...]:
+    """The prefixes of every object that holds a source's rows."""
+    return tuple(f"{prefix}{source}/" for prefix in ("", REPAIRS, STAGED, DAMAGED))
 
 
 def publication_path(publication_id: int) -> str:
     return f"{PUBLICATIONS}{publication_id:010}.json"
 
 
+def decision_path(decision_id: int) -> str:
+    return f"{DECISIONS}{decision_id:010}.json"
+
+
 def receipt_path(decision_id: int) -> str:
-    return f"_ledger/receipts/{decision_id:010}.json"
+    return f"{RECEIPTS}{decision_id:010}.json"
 
 
 def stamp(instant: datetime) -> str:

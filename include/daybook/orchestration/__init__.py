@@ -1,1 +1,1 @@
-"""All that knows of Airflow: the timetable, the tasks that call each stage, and the Assets."""
+"""All that imports Airflow or Cosmos: the timetable, the tasks that call each stage, the Assets and the plugin."""

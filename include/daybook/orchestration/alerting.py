@@ -1,64 +1,122 @@
 """Turns a task that has failed for good into an incident, and a later success into its recovery."""
 
-import contextlib
+import json
 import shlex
-from typing import Any
+from contextlib import suppress
+from datetime import date
 
 import psycopg
-from airflow.sdk._shared.secrets_masker import redact
+from airflow.sdk import Context
 
-from daybook import ledger
-from daybook.alerts import incidents, outbox
-from daybook.contracts import all_contracts
-from daybook.errors import Blocked, DaybookError, Refused
-from daybook.orchestration.runs import Run, connection_url
-from daybook.site import Site
+from daybook.core.contracts import Contract, contract_of
+from daybook.core.errors import Blocked, DaybookError, Refused
+from daybook.ledger import incidents
+from daybook.ledger.coverage import coverage
+from daybook.operations.alerts import raising, sending
+from daybook.operations.alerts.raising import Alert
+from daybook.orchestration.airflow_internals import redact
+from daybook.orchestration.connections import open_site
+from daybook.orchestration.runs import Run
 
-# These act on all that is waiting, so one fault fails them in every DAG. That is still one incident.
+# These act on all that is waiting, so one fault fails them in every source's DAGs. That is still one incident.
 SHARED_TASKS = ("load", "transform", "audit", "publish")
 WAREHOUSE = "warehouse"
 
 
-def alert_on_failure(context: Any) -> None:
+def alert_on_task_failure(context: Context) -> None:
     """Airflow calls this once the retries are spent."""
-    run, ti = Run(Site(url_of=connection_url), context), context["ti"]
-    site, error = run.site, context.get("exception")
+    run = Run(open_site(), context)
+    task = context["ti"].task_id
+    error = context.get("exception")
     cause = getattr(error, "__cause__", None)
-    if isinstance(cause, Refused) and run.is_a("manual"):
+    if isinstance(cause, Refused) and run.is_a("manual") and _is_a_sources(run):
         return  # whoever made the wrong call is looking at the answer
-    day = None
-    if "business_date" in context["params"]:
-        with contextlib.suppress(Refused):
-            day = run.days.last
-    body = redact(str(error or "The task was killed, or lost its worker."))
+
+    body = redact(str(error or "The task was killed, or lost its worker.") or type(error).__name__)
     if not isinstance(cause, DaybookError):
-        source = site.daily_dags.get(ti.dag_id)
-        again = f"{run.days.command} --source {source}" if day else f"airflow dags trigger {shlex.quote(ti.dag_id)}"
-        body += f"\nOnce the cause is mended:  {again}"
-    contract = all_contracts(site.settings, site.sources)[ti.dag_id]
+        body += f"\nOnce the cause is mended:  {_command_to_run_again(run)}"
+    if not _is_a_sources(run):
+        _alert(run, run.dag_id, _of_own_dag(run, f"failed at {task}", body))
+        return
+
+    contract = _contract(run)
+    what = "failed"
+    runbook = contract.runbook
     if isinstance(cause, Blocked):
-        what, runbook = "is blocked", "a-check-blocks"
-    else:
-        what, runbook = "failed", "an-input-is-late" if ti.task_id.startswith("wait_for") else contract.runbook
-    alert = incidents.Alert(what, contract, f"{ti.dag_id} {what} at {ti.task_id}", body, runbook, day)
-    try:
-        with site.warehouse() as db:
-            incidents.open_incident(db, site.settings, WAREHOUSE if ti.task_id in SHARED_TASKS else ti.dag_id, alert)
-            outbox.send_waiting(site, db)
-    except psycopg.OperationalError:
-        # With the ledger down there is no telling whether this is news. Twice is better than never.
-        for route in contract.routes(site.settings):
-            outbox.send(site, route, f"[{site.settings.environment}] {alert.title}", alert.body)
+        what = "is blocked"
+        runbook = "a-check-blocks"
+    elif task.startswith("wait_for"):
+        runbook = "an-input-is-late"
+    title = f"{run.dag_id} {what} at {task}"
+    alert = Alert(key=what, contract=contract, title=title, body=body, runbook=runbook, day=_last_day(run))
+    _alert(run, WAREHOUSE if task in SHARED_TASKS else run.dag_id, alert)
+
+
+def alert_on_run_timeout(context: Context) -> None:
+    """Airflow calls this for each run that fails. One that runs out of time fails with no failed task."""
+    if context.get("reason") == "timed_out":
+        run = Run(open_site(), context)
+        body = f"The run passed its dagrun_timeout.\nOnce the cause is mended:  {_command_to_run_again(run)}"
+        _alert(run, run.dag_id, _of_own_dag(run, "timed out", body))
+
+
+def recover_on_run_success(context: Context) -> None:
+    recover(Run(open_site(), context))
 
 
 def recover(run: Run, *scopes: str) -> None:
     """Close the incidents that this run's success ends, and send whatever is waiting."""
-    site, dag = run.site, run.context["ti"].dag_id
-    source = site.daily_dags.get(dag, "")
-    with site.warehouse() as db:
+    source = run.site.daily_dags.get(run.dag_id)
+    with run.site.warehouse() as db:
+        # Another day's success does not mend a day that was never done.
+        done = coverage(db, source.name).loaded if source else set(run.known_days or ())
         for incident in incidents.open_incidents(db):
-            # Another day's success does not mend a day that never landed.
-            is_mended = incident.scope == dag and (not incident.day or incident.day in ledger.loaded_days(db, source))
+            is_mended = incident.scope == run.dag_id and (not incident.day or incident.day in done)
             if is_mended or incident.scope in scopes:
-                incidents.close(db, incident)
-        outbox.send_waiting(site, db)
+                raising.recover(db, incident)
+        sending.send_waiting(run.site, db)
+
+
+def _of_own_dag(run: Run, what: str, body: str) -> Alert:
+    """Nothing catches up with such a DAG's missed days, so each day that fails is an incident of its own."""
+    day = _last_day(run)
+    contract = _contract(run)
+    key = f"failed {day}" if day else "failed"
+    return Alert(key=key, contract=contract, title=f"{run.dag_id} {what}", body=body, runbook=contract.runbook, day=day)
+
+
+def _alert(run: Run, scope: str, alert: Alert) -> None:
+    settings = run.site.settings
+    try:
+        with run.site.warehouse() as db:
+            raising.raise_alert(db, settings, scope, alert)
+            sending.send_waiting(run.site, db)
+    except psycopg.OperationalError:
+        # With the ledger down there is no telling whether this is news. Twice is better than never.
+        for route in alert.contract.routes(settings):
+            sending.send(run.site, route, alert.headline(settings), alert.body)
+
+
+def _contract(run: Run) -> Contract:
+    """A DAG whose contract is missing or broken still alerts, on the routes of daybook.yml."""
+    with suppress(Refused):
+        if contract := contract_of(run.site, run.dag_id):
+            return contract
+    return Contract(dag_id=run.dag_id, owner=run.context["dag"].owner, outcome="", trigger="manual")
+
+
+def _is_a_sources(run: Run) -> bool:
+    return any(run.dag_id in (each.daily_dag, each.reconcile_dag) for each in run.site.sources.values())
+
+
+def _last_day(run: Run) -> date | None:
+    return days.last if (days := run.known_days) else None
+
+
+def _command_to_run_again(run: Run) -> str:
+    days = run.known_days
+    source = run.site.daily_dags.get(run.dag_id)
+    if days and source:
+        return days.command(source.name)
+    conf = ["--conf", json.dumps(days.as_params())] if days else []
+    return shlex.join(["airflow", "dags", "trigger", run.dag_id, *conf])

@@ -2,15 +2,16 @@
 
 from airflow.sdk import Asset, AssetAlias
 
-from daybook.settings import Settings
+from daybook.core.settings import Settings
 
 # A static outlet emits whenever its task succeeds. Through an alias, publish emits only what it published.
 PUBLISHED = AssetAlias("daybook.published")
 
 
 def asset(table: str) -> Asset:
-    return Asset(name=f"analytics.{table}", uri=f"daybook://analytics/{table}")
+    """Exactly what `Asset("analytics.<table>")` gives in a user's own DAG."""
+    return Asset(f"analytics.{table}")
 
 
-def published_assets(settings: Settings) -> list[Asset]:
-    return [asset(path.stem) for path in sorted(settings.dbt_project.glob("models/marts/**/*.sql"))]
+def mart_names(settings: Settings) -> list[str]:
+    return sorted(path.stem for path in settings.dbt_project.glob("models/marts/**/*.sql"))

@@ -7,24 +7,29 @@ from typing import Any
 
 from airflow.sdk import DAG, AssetAny, CronTriggerTimetable, Param
 
-from daybook.contracts import PARAMS, Contract
-from daybook.orchestration.alerting import alert_on_failure
-from daybook.orchestration.assets import published_assets
+from daybook.core.contracts import PARAMS, Contract, required_contract
+from daybook.core.errors import Refused
+from daybook.core.settings import Settings
+from daybook.orchestration import assets
+from daybook.orchestration.connections import open_site
 from daybook.orchestration.timetable import BackfillsLast, BusinessDayTimetable
-from daybook.settings import Settings
+from daybook.web.contracts import describe
 
 MAX_RETRY_DELAY = timedelta(minutes=10)
 
 
 @contextmanager
-def dag_of(contract: Contract, settings: Settings) -> Iterator[DAG]:
+def dag_of(dag_id: str) -> Iterator[DAG]:
+    """The DAG with the schedule, retries, params and roles of its contract, include/contracts/<dag_id>.yml."""
+    site = open_site()
+    contract = required_contract(site, dag_id)
     may_trigger = {"DAGs": {"can_read", "can_edit"}, "DAG Runs": {"can_create"}}
     with DAG(
-        contract.dag_id,
+        dag_id,
         description=contract.outcome,
-        doc_md=contract.as_markdown(),
+        doc_md=describe(contract),
         tags={f"tier {contract.tier}"},
-        schedule=_schedule(contract, settings),
+        schedule=_schedule(contract, site.settings),
         catchup=False,
         max_active_runs=contract.max_active_runs,
         params={name: _param(name) for name in contract.params},
@@ -33,13 +38,11 @@ def dag_of(contract: Contract, settings: Settings) -> Iterator[DAG]:
             "owner": contract.owner,
             "execution_timeout": timedelta(minutes=contract.task_timeout_minutes),
             "retries": contract.retries,
-            "retry_delay": timedelta(seconds=settings.retry_seconds),
+            "retry_delay": timedelta(seconds=site.settings.retry_seconds),
             "retry_exponential_backoff": 2,
             "max_retry_delay": MAX_RETRY_DELAY,
             # By name, because a mapped task cannot store an instance.
             "weight_rule": f"{BackfillsLast.__module__}.{BackfillsLast.__name__}",
-            "trigger_rule": "none_failed",  # an optional input may have been skipped
-            "on_failure_callback": alert_on_failure,
         },
     ) as dag:
         yield dag
@@ -51,11 +54,23 @@ def _schedule(contract: Contract, settings: Settings) -> Any:
     if contract.trigger == "business_day":
         return BusinessDayTimetable.of(settings)
     if contract.trigger == "publication":
-        assets = published_assets(settings)
-        return AssetAny(*assets) if assets else None
+        return _any_change(contract, settings)
+    if contract.trigger == "manual" or not settings.schedules:
+        return None
     an_hour_later = f"{settings.run_at.minute} {(settings.run_at.hour + 1) % 24} * * *"
-    cron = an_hour_later if contract.trigger == "after_daily" else "*/5 * * * *"
-    return CronTriggerTimetable(cron, timezone=settings.timezone.key) if settings.schedules else None
+    named = {"after_daily": an_hour_later, "every_five_minutes": "*/5 * * * *"}
+    return CronTriggerTimetable(named.get(contract.trigger, contract.trigger), timezone=settings.timezone.key)
+
+
+def _any_change(contract: Contract, settings: Settings) -> AssetAny | None:
+    marts = assets.mart_names(settings)
+    if unknown := set(contract.tables) - set(marts):
+        raise Refused(
+            f"Fix include/contracts/{contract.dag_id}.yml: `tables` names {min(unknown)}, which is not a mart. "
+            f"These are: {', '.join(marts)}."
+        )
+    tables = contract.tables or marts
+    return AssetAny(*map(assets.asset, tables)) if tables else None
 
 
 def _param(name: str) -> Param:

@@ -2,92 +2,103 @@
 
 from dataclasses import asdict
 from datetime import date
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from airflow.sdk import task
 
-from daybook import ledger
-from daybook.days import ONE_DAY, Days, ranges, with_missed
-from daybook.errors import Blocked
+from daybook.core.days import ONE_DAY, Days, gaps, with_missed
+from daybook.core.errors import Blocked
+from daybook.core.site import Site
+from daybook.core.sources import FileSource, Source
+from daybook.ledger.coverage import coverage
 from daybook.orchestration.runs import Run, current_run
-from daybook.sources import Source
+from daybook.orchestration.waiting import wait_for_inputs
+
+if TYPE_CHECKING:
+    from daybook.extract.files.extractor import FileExtractor
 
 MAX_FILES = 1024  # Airflow's limit on mapped tasks
+# An optional input's task may be skipped, and so is the task for each file when there is no file.
+DESPITE_SKIPS = "none_failed"
 
 
-def extract_tasks(source: Source, after: list[Any]) -> Any:
-    """The task `extract`. For dropped files, a task a file comes before it."""
-    landed = extract(source.name)
-    if source.kind == "files":
+def extract_days(source: Source) -> Any:
+    """The task `extract`, after a wait for each of the source's inputs, and a task for each of its files."""
+    before: list[Any] = wait_for_inputs(source)
+    if source.has_file_tasks:
         files = list_files(source.name)
-        after >> files
-        after = [read_file.partial(source=source.name).expand(file=files)]
-    for each in after:
+        before >> files
+        before = [read_file.partial(source=source.name).expand(file=files)]
+    landed = extract(source.name)
+    for each in before:
         each >> landed
     return landed
 
 
-@task
+@task(trigger_rule=DESPITE_SKIPS)
 def extract(source: str) -> None:
     """Land the run's days in the lake."""
     from daybook.extract import daily
 
     with current_run() as run:
-        spec, is_scheduled = run.site.sources[source], run.is_a("scheduled")
-        days, unready, gaps = _catch_up(run, spec) if is_scheduled else (run.days, set(), [])
-        run.summary = daily.extract(
-            run.site, spec, days, reextract=run.flag("reextract"), is_scheduled=is_scheduled, leave=unready
-        )
-        run.summary += "".join(
-            f"\n{gap} is too far back to catch up with. Run:  {gap.command} --source {source}" for gap in gaps
-        )
+        if run.is_a("scheduled"):
+            run.summary = _extract_with_missed_days(run, run.site.sources[source])
+        else:
+            run.summary = daily.extract(run.site, run.site.sources[source], run.days, reextract=run.flag("reextract"))
 
 
-def _catch_up(run: Run, source: Source) -> tuple[Days, set[date], list[Days]]:
-    """A scheduled run's days with those missed lately, which of them are still not ready, and the older gaps."""
-    from daybook.readiness import first_unready
+def _extract_with_missed_days(run: Run, source: Source) -> str:
+    from daybook.extract import daily
 
     site = run.site
     with site.warehouse() as db:
-        landed = ledger.loaded_days(db, source.name)
-    days = with_missed(site.settings, run.days, landed)
+        loaded = coverage(db, source.name).loaded
+    days = with_missed(site.settings, run.days, loaded)
+    unready = [day for day in Days(days.first, run.days.first - ONE_DAY) if not _is_ready(site, source, day)]
+    summary = daily.extract(site, source, days, reextract=run.flag("reextract"), is_scheduled=True, leave=unready)
+    for gap in gaps(site.settings, loaded, until=days.first - ONE_DAY):
+        summary += f"\n{gap} is too far back to catch up with. Run:  {gap.command(source.name)}"
+    return summary
+
+
+def _is_ready(site: Site, source: Source, day: date) -> bool:
+    from daybook.operations.readiness import first_unready
+
     needed = [each for each in source.inputs.values() if not each.optional]
-    missed = Days(days.first, run.days.first - ONE_DAY)
-    unready = {day for day in missed if any(first_unready(site, source, each, [day]) for each in needed)}
-    return (
-        days,
-        unready,
-        ranges(day for day in Days(site.settings.start_date, days.first - ONE_DAY) if day not in landed),
-    )
+    return not any(first_unready(site, source, each, [day]) for each in needed)
 
 
-@task
+@task(trigger_rule=DESPITE_SKIPS)
 def list_files(source: str) -> list[dict[str, str]]:
     """The files of the run's days."""
-    from daybook.extract import daily, drops
+    from daybook.extract import daily
 
     with current_run() as run:
-        spec = run.site.sources[source]
-        days = daily.days_to_read(run.site, spec, list(run.days), run.flag("reextract"))
-        by_day = (
-            files for table in spec.tables.values() for files in drops.list_files(run.site, spec, table, days).values()
-        )
-        found = [asdict(file) for files in by_day for file in files]
-        if len(found) > MAX_FILES:
+        days = daily.days_to_read(run.site, run.site.sources[source], list(run.days), run.flag("reextract"))
+        files = _file_extractor(run.site, source).list_files(days)
+        if len(files) > MAX_FILES:
             raise Blocked(
-                f"{run.days} has {len(found):,} files, and a run takes {MAX_FILES:,}. Run fewer days at once."
+                f"{run.days} has {len(files):,} files, and a run takes {MAX_FILES:,}. Run fewer days at once."
             )
-        run.summary = f"{len(found):,} files"
-        return found
+        run.summary = f"{len(files):,} files"
+        return [asdict(file) for file in files]
 
 
 @task
 def read_file(source: str, file: dict[str, str]) -> None:
     """Check one file, and convert it for `extract`."""
-    from daybook.extract import drops
+    from daybook.extract.files.drops import File
 
     with current_run() as run:
-        run.summary = drops.stage(run.site, run.site.sources[source], drops.File(**file))
+        run.summary = _file_extractor(run.site, source).stage(File(**file))
+
+
+def _file_extractor(site: Site, name: str) -> "FileExtractor":
+    from daybook.extract.files.extractor import FileExtractor
+
+    source = site.sources[name]
+    assert isinstance(source, FileSource)
+    return FileExtractor(site, source)
 
 
 @task

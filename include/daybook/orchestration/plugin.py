@@ -1,26 +1,38 @@
 """Registers Daybook's timetable, priorities and pages with Airflow."""
 
-import sys
-
 from airflow.plugins_manager import AirflowPlugin
 
+from daybook.core.settings import home
+from daybook.orchestration import airflow_internals
 from daybook.orchestration.timetable import BackfillsLast, BusinessDayTimetable
-
-PAGES = {"health": "Health", "report": "Report", "dbt_docs": "dbt docs"}
 
 
 class DaybookPlugin(AirflowPlugin):  # type: ignore[misc]
+    """Found by Airflow through the package's entry point."""
+
     name = "daybook"
     timetables = (BusinessDayTimetable,)
     priority_weight_strategies = (BackfillsLast,)
-    external_views = [
-        {"name": name, "href": f"/daybook/{page}", "url_route": f"daybook_{page}", "category": "Daybook"}
-        for page, name in PAGES.items()
+
+
+def _add_pages() -> None:
+    from daybook.orchestration.connections import open_site
+    from daybook.web.app import all_pages, create_app
+
+    pages = all_pages(home())
+    app = create_app(pages, open_site, airflow_internals.login_check())
+    DaybookPlugin.fastapi_apps = [{"app": app, "url_prefix": "/daybook", "name": "Daybook"}]
+    DaybookPlugin.external_views = [
+        {
+            "name": page.title,
+            "href": f"/daybook/{page.path}",
+            "url_route": f"daybook_{page.path}",
+            "category": "Daybook",
+        }
+        for page in pages
     ]
 
 
 # Every Airflow process loads this module, and only the API server should pay for the pages.
-if "airflow.api_fastapi.app" in sys.modules and "api-server" in sys.argv:
-    from daybook.orchestration.web import app
-
-    DaybookPlugin.fastapi_apps = [{"app": app, "url_prefix": "/daybook", "name": "Daybook"}]
+if airflow_internals.is_api_server():
+    _add_pages()

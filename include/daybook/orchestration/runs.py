@@ -1,30 +1,28 @@
-"""What every task shares: its conventions, its way to the services, and how it reports."""
+"""What every task shares: its days, its way to the services, and how it reports."""
 
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from textwrap import indent
-from typing import Any
 
 import psycopg
-from airflow.sdk import Connection, get_current_context
-from airflow.sdk._shared.secrets_masker import redact
-from airflow.sdk.exceptions import AirflowFailException, AirflowNotFoundException
-from psycopg.types.range import Range
+from airflow.sdk import Context, get_current_context
+from airflow.sdk.exceptions import AirflowFailException, AirflowSkipException
 
-from daybook.days import Days, days_of_run
-from daybook.errors import DaybookError, NoConnection, NotYet, Refused
-from daybook.site import Site, as_url
+from daybook.core.contracts import contract_of
+from daybook.core.days import Days, days_of_run
+from daybook.core.errors import FAILED, OK, DaybookError, NotYet, Refused
+from daybook.core.site import Site
+from daybook.ledger import attempts, deliveries
+from daybook.orchestration.airflow_internals import redact
+from daybook.orchestration.connections import open_site
+from daybook.publish import following
+from daybook.publish.following import Changes
 
 OUTCOME = "outcome"
-
-
-def connection_url(connection: str) -> str:
-    try:
-        return as_url(Connection.get(connection))
-    except AirflowNotFoundException:
-        raise NoConnection(connection) from None
+NOTE_LENGTH = 1000
 
 
 @dataclass
@@ -32,14 +30,30 @@ class Run:
     """The task's view of its run. `daybook run` prints the summary, and exits with the code."""
 
     site: Site
-    context: Any
+    context: Context
     summary: str = ""
-    exit_code: int = 0
+    exit_code: int = OK
+
+    @property
+    def dag_id(self) -> str:
+        return str(self.context["dag"].dag_id)
 
     @property
     def days(self) -> Days:
+        """The business days of this run: its params if given, else the day of its logical date."""
         logical_date = self.context["dag_run"].logical_date
-        return days_of_run(self.site.settings, self.context["params"], logical_date, self.context["ti"].start_date)
+        return days_of_run(self.site.settings, self.context["params"], logical_date, datetime.now(UTC))
+
+    @property
+    def has_days(self) -> bool:
+        return "business_date" in self.context.get("params", {})
+
+    @property
+    def known_days(self) -> Days | None:
+        """For reporting: None if the DAG does not run by day, or if this run was given wrong days."""
+        with suppress(Refused):
+            return self.days if self.has_days else None
+        return None
 
     @property
     def may_reuse(self) -> bool:
@@ -53,28 +67,51 @@ class Run:
         return bool(self.context["dag_run"].run_type == run_type)
 
     def note(self, markdown: str) -> None:
-        self.context["ti"].update_dagrun_note(markdown[:1000])
+        self.context["ti"].update_dagrun_note(markdown[:NOTE_LENGTH])
 
     def stop(self, why: str, exit_code: int) -> None:
         """Say why the run goes no further, also at the top of its page."""
-        self.summary, self.exit_code = redact(why), exit_code
+        self.summary = redact(why)
+        self.exit_code = exit_code
         self.note(indent(self.summary, "    "))
+
+    @contextmanager
+    def changes(self, up_to: int | None = None) -> Iterator[Changes]:
+        """What was published since this task last left this block without an error; at first, everything.
+
+        `up_to` is the id of the last publication to take.
+        """
+        ti = self.context["ti"]
+        is_mapped = ti.map_index is not None and ti.map_index >= 0
+        route = deliveries.task_route(self.dag_id, f"{ti.task_id}[{ti.map_index}]" if is_mapped else ti.task_id)
+        contract = contract_of(self.site, self.dag_id)
+        with self.site.warehouse() as db:
+            changes = following.changes_for(self.site, db, route, contract.tables if contract else [], up_to)
+        yield changes
+        with self.site.warehouse() as db:
+            following.mark_handled(db, route, changes)
 
 
 @contextmanager
 def current_run() -> Iterator[Run]:
-    """Report how the block ends. Bad data and bad params fail the task at once; anything else is retried."""
-    run = Run(Site(url_of=connection_url), get_current_context())
+    """Report how the block ends. A DaybookError fails the task at once; anything else is retried."""
+    run = Run(open_site(), get_current_context())
     started = time.monotonic()
     try:
         yield run
+    except AirflowSkipException:
+        raise
     except DaybookError as error:
         run.stop(str(error), error.exit_code)
         raise AirflowFailException(run.summary) from error
+    except NotYet as error:
+        run.stop(str(error), FAILED)
+        raise
     except Exception as error:
-        run.stop(str(error) if isinstance(error, NotYet) else f"{type(error).__name__}: {error}", 1)
+        run.stop(f"{type(error).__name__}: {error}", FAILED)
         raise
     finally:
+        run.summary = redact(str(run.summary))
         print(run.summary)
         run.context["ti"].xcom_push(OUTCOME, {"summary": run.summary, "exit_code": run.exit_code})
         _record(run, time.monotonic() - started)
@@ -82,11 +119,7 @@ def current_run() -> Iterator[Run]:
 
 def _record(run: Run, seconds: float) -> None:
     """For the health page. A warehouse that is down has already failed the task, and must not hide why."""
-    ti, days = run.context["ti"], None
-    with suppress(Refused):
-        days = Range(run.days.first, run.days.last, "[]") if "business_date" in run.context["params"] else None
+    ti = run.context["ti"]
+    attempt = attempts.Attempt(ti.dag_id, ti.run_id, ti.task_id, datetime.now(UTC), seconds, run.exit_code, run.summary)
     with suppress(psycopg.OperationalError, DaybookError), run.site.warehouse() as db:
-        db.execute(
-            "insert into daybook.attempts values (%s, %s, %s, %s, now(), %s, %s, %s)",
-            [ti.dag_id, ti.run_id, ti.task_id, days, seconds, run.exit_code, run.summary],
-        )
+        attempts.add(db, attempt, run.known_days)

@@ -8,8 +8,8 @@ import pendulum
 from airflow.task.priority_strategy import PriorityWeightStrategy
 from airflow.timetables.base import DagRunInfo, DataInterval, TimeRestriction, Timetable
 
-from daybook.days import ONE_DAY, day_of, midnight
-from daybook.settings import Settings
+from daybook.core.days import ONE_DAY, day_of, midnight
+from daybook.core.settings import Settings
 
 
 class BusinessDayTimetable(Timetable):  # type: ignore[misc]
@@ -20,8 +20,10 @@ class BusinessDayTimetable(Timetable):  # type: ignore[misc]
 
     def __init__(self, zone: str, run_at: str, start_date: str, is_idle: bool) -> None:
         self.values = {"zone": zone, "run_at": run_at, "start_date": start_date, "is_idle": is_idle}
-        self.zone, self.run_at = ZoneInfo(zone), time.fromisoformat(run_at)
-        self.start_date, self.is_idle = date.fromisoformat(start_date), is_idle
+        self.zone = ZoneInfo(zone)
+        self.run_at = time.fromisoformat(run_at)
+        self.start_date = date.fromisoformat(start_date)
+        self.is_idle = is_idle
         self.description = "Idle" if is_idle else f"At {self.run_at:%H:%M} {zone}, for the day before"
 
     @classmethod
@@ -60,14 +62,18 @@ class BusinessDayTimetable(Timetable):  # type: ignore[misc]
         )
 
     def _interval(self, day: date) -> DataInterval:
-        return DataInterval(*(pendulum.instance(midnight(each, self.zone)) for each in (day, day + ONE_DAY)))
+        start = pendulum.instance(midnight(day, self.zone))
+        end = pendulum.instance(midnight(day + ONE_DAY, self.zone))
+        return DataInterval(start, end)
 
 
 class BackfillsLast(PriorityWeightStrategy):  # type: ignore[misc]
     """Other runs go ahead of a backfill. Earlier stages go first, so one build serves many waiting runs."""
 
     ORDER = ("publish", "audit", "transform", "load", "extract")
+    HEAD_START = 100
 
     def get_weight(self, ti: Any) -> int:
         stage = self.ORDER.index(ti.task_id) if ti.task_id in self.ORDER else len(self.ORDER)
-        return stage if (ti.run_id or "").startswith("backfill") else stage + 100
+        is_backfill = (ti.run_id or "").startswith("backfill")
+        return stage if is_backfill else stage + self.HEAD_START

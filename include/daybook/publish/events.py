@@ -13,9 +13,13 @@ from urllib.parse import parse_qsl, urlsplit
 
 import httpx
 
-from daybook.errors import DaybookError
-from daybook.postgres import Connection, sql_file
-from daybook.site import Site
+from daybook.core.errors import DaybookError
+from daybook.core.postgres import Connection
+from daybook.core.site import Site
+from daybook.ledger import deliveries
+from daybook.ledger.publications import Publication
+
+Sender = Callable[[Publication], None]
 
 TIMEOUT_SECONDS = 10
 LINEAGE = "openlineage"
@@ -26,21 +30,14 @@ logging.getLogger("httpx").setLevel(logging.WARNING)
 
 def deliver(site: Site, db: Connection) -> dict[str, str]:
     """Send what each route is owed. Returns why, for each route that did not take it."""
-    senders: dict[str, Callable[[Any], None]] = {
-        route: partial(_send, site, route) for route in site.settings.event_routes
-    }
+    senders: dict[str, Sender] = {route: partial(_send, site, route) for route in site.settings.event_routes}
     if site.settings.lineage:
         from daybook.publish import lineage
 
         senders[LINEAGE] = partial(lineage.emit, site, db)
     failures = {}
     for route, send in senders.items():
-        # A new route starts with the latest publication, not with the whole of history.
-        db.execute(
-            "insert into daybook.deliveries select %s, coalesce(max(publication_id), 1) - 1 from daybook.publications"
-            " on conflict do nothing",
-            [route],
-        )
+        deliveries.start_at_latest(db, route)
         try:
             while _send_next(db, route, send):
                 pass
@@ -49,24 +46,22 @@ def deliver(site: Site, db: Connection) -> dict[str, str]:
     return failures
 
 
-def _send_next(db: Connection, route: str, send: Callable[[Any], None]) -> bool:
+def _send_next(db: Connection, route: str, send: Sender) -> bool:
     with db.transaction():
-        publication = db.execute(sql_file("next_delivery", route=route)).fetchone()
+        publication = deliveries.claim_next(db, route)
         if publication:
             send(publication)
-            db.execute(
-                "update daybook.deliveries set publication_id = %s where route = %s",
-                [publication.publication_id, route],
-            )
+            deliveries.advance(db, route, publication.publication_id)
     return publication is not None
 
 
-def idempotency_key(publication: Any) -> str:
+def idempotency_key(publication: Publication) -> str:
     return f"daybook-{publication.publication_id}-{publication.published_at:%Y%m%dT%H%M%S%f}"
 
 
-def _send(site: Site, route: str, publication: Any) -> None:
-    url, key = site.secret_of(route), idempotency_key(publication)
+def _send(site: Site, route: str, publication: Publication) -> None:
+    url = site.secret_of(route)
+    key = idempotency_key(publication)
     event = {
         "id": key,
         "type": "daybook.data_ready",

@@ -1,54 +1,64 @@
 """OpenLineage events for a publication: source table, lake, raw, each model, published table."""
 
 from collections.abc import Iterator
-from typing import Any
+from dataclasses import dataclass
 from uuid import NAMESPACE_URL, uuid5
 
 from openlineage.client import OpenLineageClient
 from openlineage.client.event_v2 import InputDataset, Job, OutputDataset, Run, RunEvent, RunState
-from psycopg.conninfo import conninfo_to_dict
 
-from daybook.postgres import Connection
-from daybook.site import Site
-from daybook.transform import models_of
+from daybook.core.postgres import Connection, lineage_name
+from daybook.core.site import Site
+from daybook.extract.kinds import extractor_of
+from daybook.ledger import builds
+from daybook.ledger.publications import Publication
 
+# A namespace and a name.
 Dataset = tuple[str, str]
 
 
-def emit(site: Site, db: Connection, publication: Any) -> None:
+@dataclass(frozen=True)
+class Step:
+    """One job on the way to a published table."""
+
+    job: str
+    inputs: list[Dataset]
+    output: Dataset
+
+
+def emit(site: Site, db: Connection, publication: Publication) -> None:
     client = OpenLineageClient(config={"transport": site.settings.lineage})
-    for job, inputs, output in _steps(site, db, publication):
+    for step in (*_source_steps(site), *_model_steps(site, db, publication)):
         event = RunEvent(
             eventType=RunState.COMPLETE,
             eventTime=publication.published_at.isoformat(),
             producer="urn:daybook",
-            run=Run(runId=str(uuid5(NAMESPACE_URL, f"{publication.published_at}/{job}"))),
-            job=Job(namespace=f"daybook.{site.settings.environment}", name=job),
-            inputs=[InputDataset(*each) for each in inputs],
-            outputs=[OutputDataset(*output)],
+            run=Run(runId=str(uuid5(NAMESPACE_URL, f"{publication.published_at}/{step.job}"))),
+            job=Job(namespace=f"daybook.{site.settings.environment}", name=step.job),
+            inputs=[InputDataset(*each) for each in step.inputs],
+            outputs=[OutputDataset(*step.output)],
         )
         client.emit(event)
 
 
-def _steps(site: Site, db: Connection, publication: Any) -> Iterator[tuple[str, list[Dataset], Dataset]]:
-    def in_postgres(connection: str, relation: str) -> Dataset:
-        login = conninfo_to_dict(site.url_of(connection))
-        return f"postgres://{login.get('host')}:{login.get('port', 5432)}", f"{login.get('dbname')}.{relation}"
-
+def _source_steps(site: Site) -> Iterator[Step]:
     for source in site.sources.values():
-        for table in source.tables.values():
-            name = f"{source.name}.{table.name}"
-            origin = (
-                in_postgres(source.connection, ".".join(table.origin))
-                if source.kind == "postgres"
-                else (source.kind, name)
-            )
-            landed = (f"s3://{site.lake.bucket}", f"{site.lake.prefix}{source.name}/{table.name}")
-            yield f"extract.{name}", [origin], landed
-            yield f"load.{name}", [landed], in_postgres("warehouse", f"raw_{name}")
-    query = "select * from daybook.builds where verdict = 'published' and mark >= %s order by build_id limit 1"
-    for model in models_of(db.execute(query, [publication.mark]).fetchone()).values():
-        built = in_postgres("warehouse", f"{model.schema}.{model.table}")
-        yield f"transform.{model.table}", [in_postgres("warehouse", parent) for parent in model.parents], built
-        if model.table in publication.tables and model.is_mart:
-            yield f"publish.{model.table}", [built], in_postgres("warehouse", f"analytics.{model.table}")
+        extractor = extractor_of(site, source)
+        for table in source.tables:
+            name = f"{source.name}.{table}"
+            landed = (f"s3://{site.lake.bucket}", f"{site.lake.prefix}{source.name}/{table}")
+            yield Step(f"extract.{name}", [extractor.lineage_name(table)], landed)
+            yield Step(f"load.{name}", [landed], _in_warehouse(site, f"raw_{name}"))
+
+
+def _model_steps(site: Site, db: Connection, publication: Publication) -> Iterator[Step]:
+    build = builds.build_behind(db, publication.mark)
+    for model in build.models.values() if build else ():
+        built = _in_warehouse(site, f"{model.schema}.{model.table}")
+        yield Step(f"transform.{model.table}", [_in_warehouse(site, parent) for parent in model.parents], built)
+        if model.is_mart and model.table in publication.tables:
+            yield Step(f"publish.{model.table}", [built], _in_warehouse(site, f"analytics.{model.table}"))
+
+
+def _in_warehouse(site: Site, relation: str) -> Dataset:
+    return lineage_name(site.url_of("warehouse"), relation)

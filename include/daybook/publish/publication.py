@@ -1,100 +1,78 @@
 """One publication: every changed table and its ledger row in one transaction, and its record in the lake."""
 
 from datetime import date
-from typing import Any
 
-from psycopg.sql import Identifier
-
-from daybook import ledger
-from daybook.audit import gate
-from daybook.audit.gate import Verdict
-from daybook.lake import paths
-from daybook.postgres import Connection, joined, sql, sql_file
+from daybook.core.postgres import Connection, joined, sql
+from daybook.core.site import Site
+from daybook.ledger import archive, builds, decisions, loads, publications
+from daybook.ledger.builds import Build
+from daybook.ledger.coverage import new_days
+from daybook.ledger.publications import Publication
 from daybook.publish import tables
-from daybook.site import Site
-from daybook.transform import Model, models_of
+from daybook.publish.tables import Change
+from daybook.warehouse import schemas
 
 
-def publish(site: Site) -> Verdict:
-    """Publish the latest build, after judging it if no audit has passed it."""
-    with ledger.locked(site, "publish") as db:
-        build = gate.finished_build(db)
-        if build.verdict == "published":
-            return Verdict(f"published already, up to load {build.mark}")
-        if build.verdict != "passed" and (verdict := gate.judge(site, db, build)).is_held:
-            return verdict
-        with db.transaction():
-            return Verdict(_publish(site, db, build))
-
-
-def republish(site: Site, db: Connection, build: Any, is_judged: bool) -> Verdict:
-    """For a restore, which holds the lock. What has been judged before is not a new publication."""
-    if not is_judged and (verdict := gate.judge(site, db, build)).is_held:
-        return verdict
+def publish(site: Site, db: Connection, build: Build) -> str:
+    """For the holder of the lock, once the gate has passed this build. Returns a summary."""
     with db.transaction():
-        _show(db, build) if is_judged else _publish(site, db, build)
-    return Verdict("restored")
+        changes = show(db, build)
+        published_mark = publications.published_mark(db)
+        # At mark 0 there are only the empty tables of a new warehouse, which are no news.
+        if not build.mark or (not changes and build.mark == published_mark):
+            return "nothing to change"
+        publication = _add_to_ledger(site, db, build, changes)
+        record = archive.PublicationRecord(
+            publication,
+            after_mark=published_mark,
+            logic=build.logic,
+            batches=[(each.path, each.observed_at) for each in loads.batches_between(db, published_mark, build.mark)],
+            decisions=decisions.ids_between(db, published_mark, build.mark),
+        )
+        # Before the commit, so that the lake can restore whatever a reader has seen. A retry overwrites it.
+        archive.write_publication(site.lake, record)
+    rows = ", ".join(f"{change.rows:,} of {table}" for table, change in changes.items())
+    outcome = f"rows changed: {rows}" if rows else "no row changed"
+    return f"publication {publication.publication_id}: {outcome}"
 
 
-def _show(db: Connection, build: Any) -> dict[str, tables.Change]:
-    changes = _write_tables(db, _marts(build))
-    _forget_changes(db)
-    db.execute("update daybook.builds set verdict = 'published' where build_id = %s", [build.build_id])
+def show(db: Connection, build: Build) -> dict[str, Change]:
+    """Make `analytics` equal to the build, and return how each table changed. By itself this is no new publication."""
+    with db.transaction():
+        changes = _write_tables(db, build)
+        logs = [schemas.change_log(name) for name, state in builds.model_states(db).items() if state != "published"]
+        if logs:
+            db.execute(sql("truncate {logs}", logs=joined(logs)))
+        builds.mark_published(db, build)
     return changes
 
 
-def _marts(build: Any) -> dict[str, Model]:
-    return {name: model for name, model in models_of(build).items() if model.is_mart}
-
-
-def _publish(site: Site, db: Connection, build: Any) -> str:
-    changes = _show(db, build)
-    published = ledger.published_mark(db)
-    # At mark 0 there are only the empty tables of a new warehouse, which are no news.
-    if not build.mark or (not changes and build.mark == published):
-        return "nothing to change"
-    new_days: set[date] = set()
+def _add_to_ledger(site: Site, db: Connection, build: Build, changes: dict[str, Change]) -> Publication:
+    days: set[date] = set()
     for source in site.sources:
-        new_days |= ledger.loaded_days(db, source, build.mark) - ledger.loaded_days(db, source, published)
-    # A day without a single order changes no table, and is news all the same.
-    announced = list(_marts(build)) if new_days and not changes else list(changes)
-    days = sorted(new_days.union(*(change.days for change in changes.values())))
-    publication = db.execute(
-        "insert into daybook.publications (publication_id, mark, tables, days)"
-        " select coalesce(max(publication_id), 0) + 1, %s, %s, %s from daybook.publications returning *",
-        [build.mark, sorted(announced), days],
-    ).fetchall()[0]
-    # Before the commit, so that the lake can restore whatever a reader has seen. A retry overwrites it.
-    included = db.execute(sql_file("publication_record", published=published, mark=build.mark)).fetchall()[0]
-    record = {"format": paths.RECORD_FORMAT, "after_mark": published, "logic": [build.project, build.code]}
-    site.lake.write_json(
-        paths.publication_path(publication.publication_id), record | publication._asdict() | included._asdict()
-    )
-    rows = ", ".join(f"{change.rows:,} of {table}" for table, change in changes.items())
-    return f"publication {publication.publication_id}: " + (f"rows changed: {rows}" if rows else "no row changed")
+        days |= new_days(db, source, build.mark)
+    # A day without a single row changes no table, and is news all the same.
+    announced = build.marts if days and not changes else changes
+    for change in changes.values():
+        days |= change.days
+    return publications.add_next(db, build.mark, sorted(announced), sorted(days))
 
 
-def _write_tables(db: Connection, marts: dict[str, Model]) -> dict[str, tables.Change]:
-    states = dict(db.execute("select name, state from daybook.models").fetchall())
+def _write_tables(db: Connection, build: Build) -> dict[str, Change]:
+    states = builds.model_states(db)
     keys = tables.published_keys(db)
-    changes, reshaped = {}, []
-    for name, model in marts.items():
-        if not tables.has_same_shape(db, model, keys.get(model.table)):
+    changes = {}
+    reshaped = []
+    for name, model in build.marts.items():
+        if not tables.has_same_shape(db, model, keys.get(name)):
             reshaped.append(model)
         elif states[name] != "published":
-            change = tables.update(db, model, Identifier("changes", name) if states[name] == "changed" else None)
+            change = tables.update(db, model, only_logged=states[name] == "changed")
             if change.rows:
-                changes[model.table] = change
+                changes[name] = change
     # Last, because these lock readers out until the commit.
     for model in reshaped:
         changes[model.table] = tables.replace(db, model, keys.get(model.table))
-    for table in keys.keys() - {model.table for model in marts.values()}:
+    for table in keys.keys() - build.marts.keys():
         tables.drop(db, table)
     return changes
-
-
-def _forget_changes(db: Connection) -> None:
-    logs = db.execute("select name from daybook.models where state <> 'published'")
-    if relations := [Identifier("changes", row.name) for row in logs]:
-        db.execute(sql("truncate {logs}", logs=joined(relations)))
-    db.execute("update daybook.models set state = 'published'")

@@ -8,11 +8,12 @@ from datetime import date
 from psycopg import errors
 from psycopg.sql import SQL, Composable, Identifier
 
-from daybook.errors import Blocked, NotYet
-from daybook.postgres import Connection, column_types, definitions, joined, names, scalar, sql, sql_file
-from daybook.transform import Model
+from daybook.core.errors import Blocked, NotYet
+from daybook.core.postgres import Connection, column_types, definitions, joined, names, pairs, scalar, sql, sql_file
+from daybook.ledger.builds import Model
+from daybook.warehouse import schemas
+from daybook.warehouse.schemas import ANALYTICS
 
-SCHEMA = "analytics"
 OURS = "Published by Daybook"
 LOCK_TIMEOUT = "2s"
 
@@ -27,70 +28,85 @@ class Change:
 
 def published_keys(db: Connection) -> dict[str, list[str]]:
     """Each table that Daybook has published, with its key."""
-    return {row.name: row.key for row in db.execute(sql_file("primary_keys", schema=SCHEMA)) if row.comment == OURS}
+    return {table.name: table.key for table in schemas.keyed_tables(db, ANALYTICS) if table.comment == OURS}
 
 
 def has_same_shape(db: Connection, model: Model, key: list[str] | None) -> bool:
-    candidate = column_types(db, Identifier(model.schema, model.table))
-    return key == model.key and column_types(db, Identifier(SCHEMA, model.table)) == candidate
+    return key == model.key and column_types(db, _target(model)) == column_types(db, model.relation)
 
 
-def update(db: Connection, model: Model, changes: Identifier | None) -> Change:
-    """Bring over the rows that differ: among the keys in `changes`, or among all."""
-    target = Identifier(SCHEMA, model.table)
+def update(db: Connection, model: Model, only_logged: bool) -> Change:
+    """Bring over the rows that differ: among the keys in the model's change log, or among all."""
+    target = _target(model)
     columns = list(column_types(db, target))
-    key = names(model.key)
+    is_logged = sql("({key}) in (select {key} from {log})", key=names(model.key), log=schemas.change_log(model.table))
     parts = {
         "target": target,
-        "candidate": Identifier(model.schema, model.table),
-        "scope": sql("({key}) in (select {key} from {changes})", key=key, changes=changes) if changes else True,
+        "candidate": model.relation,
+        "scope": is_logged if only_logged else True,
         "same_key": sql("({old}) = ({new})", old=names(model.key, "was"), new=names(model.key, "now")),
         "was": names(columns, "was"),
         "now": names(columns, "now"),
         "day": _day(model),
     }
-    removed = db.execute(sql_file("publish_removals", **parts)).fetchall()
-    added = db.execute(sql_file("publish_additions", **parts)).fetchall()
-    rows = max(sum(count for _, count in each) for each in (removed, added))
-    if not changes and rows:
+    removed = pairs(db, sql_file(__file__, "publish_removals.sql", **parts))
+    added = pairs(db, sql_file(__file__, "publish_additions.sql", **parts))
+    rows = max(sum(removed.values()), sum(added.values()))
+    if rows and not only_logged:
         db.execute(sql("analyze {target}", target=target))
-    return Change(rows, {day for day, _ in removed + added if day})
+    return Change(rows, {day for day in removed | added if day})
 
 
 def replace(db: Connection, model: Model, key: list[str] | None) -> Change:
     """Publish a new table, or one whose columns or key have changed. The table itself stays, with its views."""
-    target, candidate = Identifier(SCHEMA, model.table), Identifier(model.schema, model.table)
-    old, new = column_types(db, target), column_types(db, candidate)
+    target = _target(model)
+    old = column_types(db, target)
+    new = column_types(db, model.relation)
+    removed = {}
     if not old:
         db.execute(sql("create table {target} ({columns})", target=target, columns=definitions(new)))
         db.execute(sql("comment on table {target} is {ours}", target=target, ours=OURS))
     elif key is None:
-        raise Blocked(f"{SCHEMA}.{model.table} exists, and Daybook did not make it. Rename it or the model.")
+        raise Blocked(f"{ANALYTICS}.{model.table} exists, and Daybook did not make it. Rename it or the model.")
     else:
-        # Retyping in place would rewrite the table, which an open snapshot then sees as empty.
-        gone = [column for column, type_ in old.items() if new.get(column) != type_]
-        steps = [sql("drop {name}", name=Identifier(column)) for column in gone]
-        steps += [sql("add {column}", column=definitions({c: t})) for c, t in new.items() if old.get(c) != t]
-        primary = scalar(
-            db,
-            "select conname from pg_constraint where conrelid = %s::regclass and contype = 'p'",
-            [target.as_string()],
-        )
-        steps = [sql("drop constraint {name}", name=Identifier(primary)), *steps]
-        steps += [sql("alter {name} drop not null", name=Identifier(column)) for column in key if column not in gone]
-        with _exclusively(db, model.table):
-            db.execute(sql("alter table {target} {steps}", target=target, steps=joined(steps)))
-        db.execute(sql("delete from {target}", target=target))
-    parts = {"target": target, "candidate": candidate, "columns": names(new), "key": names(model.key)}
-    db.execute(sql("insert into {target} ({columns}) select {columns} from {candidate}", **parts))
-    db.execute(sql("alter table {target} add primary key ({key}); analyze {target}", **parts))
-    days = db.execute(sql("select {day}, count(*) from {target} group by 1", day=_day(model), target=target)).fetchall()
-    return Change(sum(count for _, count in days), {day for day, _ in days if day})
+        _reshape(db, model, key, old, new)
+        removed = _by_day(db, model, sql("delete from {target}", target=target))
+    insert = "insert into {target} ({columns}) select {columns} from {candidate}"
+    db.execute(sql(insert, target=target, columns=names(new), candidate=model.relation))
+    db.execute(sql("alter table {target} add primary key ({key})", target=target, key=names(model.key)))
+    db.execute(sql("analyze {target}", target=target))
+    added = pairs(db, sql("select {day}, count(*) from {target} group by 1", day=_day(model), target=target))
+    return Change(sum(added.values()), {day for day in removed | added if day})
 
 
 def drop(db: Connection, table: str) -> None:
     with _exclusively(db, table):
-        db.execute(sql("drop table {target}", target=Identifier(SCHEMA, table)))
+        db.execute(sql("drop table {target}", target=Identifier(ANALYTICS, table)))
+
+
+def _reshape(db: Connection, model: Model, key: list[str], old: dict[str, str], new: dict[str, str]) -> None:
+    """Retyping in place would rewrite the table, which an open snapshot then sees as empty. So drop and add."""
+    target = _target(model)
+    query = "select conname from pg_constraint where conrelid = %s::regclass and contype = 'p'"
+    primary_key = scalar(db, query, [target.as_string()])
+    dropped = [column for column, type_ in old.items() if new.get(column) != type_]
+    added = {column: type_ for column, type_ in new.items() if old.get(column) != type_}
+    steps = [sql("drop constraint {name}", name=Identifier(primary_key))]
+    steps += [sql("drop {name}", name=Identifier(column)) for column in dropped]
+    steps += [sql("add {column}", column=definitions({column: type_})) for column, type_ in added.items()]
+    steps += [sql("alter {name} drop not null", name=Identifier(column)) for column in key if column not in dropped]
+    with _exclusively(db, model.table):
+        db.execute(sql("alter table {target} {steps}", target=target, steps=joined(steps)))
+
+
+def _by_day(db: Connection, model: Model, change: Composable) -> dict[date | None, int]:
+    """Make a change, and count the rows that it touched on each day."""
+    query = "with touched as ({change} returning {day} as day) select day, count(*) from touched group by day"
+    return pairs(db, sql(query, change=change, day=_day(model)))
+
+
+def _target(model: Model) -> Identifier:
+    return Identifier(ANALYTICS, model.table)
 
 
 def _day(model: Model) -> Composable:
@@ -104,9 +120,9 @@ def _exclusively(db: Connection, table: str) -> Iterator[None]:
     try:
         yield
     except errors.LockNotAvailable:
-        raise NotYet(f"{SCHEMA}.{table} has to change shape, and a long query is reading it.") from None
+        raise NotYet(f"{ANALYTICS}.{table} has to change shape, and a long query is reading it.") from None
     except errors.DependentObjectsStillExist as error:
         raise Blocked(
-            f"{SCHEMA}.{table} has to change shape, but {error.diag.message_detail}.\n"
+            f"{ANALYTICS}.{table} has to change shape, but {error.diag.message_detail}.\n"
             "Readers still see the last publication. Drop or change what is in the way, and run again."
         ) from None

@@ -1,78 +1,76 @@
-"""Prepares the services for their first run. Every step is harmless to repeat, locally and under Compose."""
+"""Prepares the warehouse, the lake, dbt and Airflow. Every step is harmless to repeat, locally and under Compose."""
 
+import json
+import os
 import shutil
 import subprocess
 import sys
-from datetime import UTC, datetime
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
+from importlib.metadata import version
+from pathlib import Path
 
 from botocore.exceptions import ClientError
-from psycopg.sql import Identifier
 
-from daybook import dbt, ledger, raw
-from daybook.days import ONE_DAY, day_of
-from daybook.demo import shop
-from daybook.errors import DaybookError
-from daybook.postgres import connect, scalar, sql, sql_file
-from daybook.settings import Settings
-from daybook.site import Site
-from daybook.stack.state import ROLES, State
+from daybook.core.errors import DaybookError
+from daybook.core.settings import Settings
+from daybook.core.site import Site
+from daybook.ledger import builds, loads, schema
+from daybook.orchestration.connections import open_site
+from daybook.stack import databases, demo
+from daybook.stack.state import AIRFLOW_USERS, State
+from daybook.transform import build, dbt, digests
+from daybook.warehouse import access
 
-
-def create_roles(state: State) -> None:
-    with connect(state.database_url("postgres", "postgres")) as db:
-        for role in ROLES:
-            if not scalar(db, "select true from pg_roles where rolname = %s", [role]):
-                verifier = db.pgconn.encrypt_password(state.secret(role).encode(), role.encode()).decode()
-                db.execute(
-                    sql("create role {role} login password {verifier}", role=Identifier(role), verifier=verifier)
-                )
-        db.execute("alter role extractor set default_transaction_read_only = on")
+# Shows a step by its name for as long as it takes.
+Step = Callable[[str], AbstractContextManager[object]]
+LOG_LINES = 20
 
 
-def create_database(state: State, name: str, owner: str) -> None:
-    with connect(state.database_url("postgres", "postgres")) as db:
-        if not scalar(db, "select true from pg_database where datname = %s", [name]):
-            db.execute(sql("create database {name} owner {owner}", name=Identifier(name), owner=Identifier(owner)))
-        db.execute(sql("revoke all on database {name} from public", name=Identifier(name)))
+def code_version() -> str:
+    """Changes with Airflow's version, and with any line of the engine, as after `git pull`."""
+    engine = digests.digest(Path(__file__).parents[1], ["**/*.py", "**/*.sql", "**/*.html"])
+    return f"{version('apache-airflow')} {engine}"
 
 
-def create_shop(state: State, name: str = "shop") -> None:
-    create_database(state, name, "shop")
-    with connect(state.database_url("shop", name)) as db:
-        db.execute(sql("grant connect on database {name} to extractor", name=Identifier(name)))
-        db.execute("alter default privileges grant select on tables to extractor")
-        db.execute("alter default privileges grant usage on schemas to extractor")
-        shop.create_tables(db)
-
-
-def fill_shop(state: State, settings: Settings) -> None:
-    with connect(state.database_url("shop", "shop")) as db:
-        shop.open_shop(db, settings.start_date)
-        shop.trade(db, day_of(datetime.now(UTC), settings.timezone) - ONE_DAY, settings.timezone)
-
-
-def create_warehouse(state: State, name: str = "warehouse") -> None:
-    create_database(state, name, "pipeline")
-    with connect(state.database_url("postgres", name)) as db:
-        db.execute(sql_file("grant_warehouse"))
+def prepare(state: State, settings: Settings, step: Step) -> None:
+    """Bring the databases, the lake and the dbt project to where Airflow can start."""
+    site = open_site(settings)
+    project_demo = demo.active_demo(settings.home)
+    with step("Prepare the databases and the lake"):
+        databases.create_roles(state)
+        databases.create_database(state, "airflow", "airflow")
+        databases.create_warehouse(state)
+        if project_demo:
+            demo.create(state, project_demo)
+        prepare_warehouse(site)
+        create_buckets(site)
+    if project_demo and state.demo:
+        with step(f"Fill the demo {project_demo.source}"):
+            demo.fill(state, settings, project_demo)
+    with step("Prepare Airflow and dbt"), ThreadPoolExecutor(1) as beside:
+        code = code_version()
+        # dbt changes this process's environment while it runs, so Airflow gets a copy.
+        migration = beside.submit(prepare_airflow, state, dict(os.environ)) if state.prepared != code else None
+        publish_empty_tables(site)
+        document_models(site)
+        if migration:
+            migration.result()
+        state.prepared = code
+        state.save()
 
 
 def prepare_warehouse(site: Site) -> None:
     with site.warehouse() as db:
-        ledger.migrate(db)
+        schema.migrate(db)
+        access.grant_analytics(db)
         for table in site.tables:
-            raw.ensure(db, table, table.columns)
-            raw.protect(db, table)
-        if scalar(db, "select to_regrole('analyst')"):
-            # The ledger names rows by their whole content, personal columns and all.
-            db.execute("revoke all on schema daybook from analyst")
-        if scalar(db, "select to_regrole('reader')"):
-            db.execute("grant usage on schema analytics to reader")
-            db.execute("alter default privileges in schema analytics grant select on tables to reader")
+            access.prepare_raw(db, table)
 
 
 def create_buckets(site: Site) -> None:
-    for store in (site.lake, site.store(site.settings.reports_url)):
+    for store in (site.lake, site.reports):
         try:
             store.client.head_bucket(Bucket=store.bucket)
         except ClientError as error:
@@ -84,32 +82,33 @@ def create_buckets(site: Site) -> None:
 def publish_empty_tables(site: Site) -> None:
     """Give readers and analysts their tables before the first day arrives."""
     with site.warehouse() as db:
-        if ledger.last_load(db) or scalar(db, "select true from daybook.builds where verdict = 'published'"):
+        if loads.last_load(db) or builds.last_published_build(db):
             return
-    from daybook.publish.publication import publish
-    from daybook.transform import transform
+    from daybook.operations import gate  # Great Expectations takes seconds to import
 
-    transform(site)
-    publish(site)
+    build.transform(site)
+    gate.publish(site)
 
 
 def document_models(site: Site) -> None:
     """Write the manifest that Cosmos renders from, and the docs that Airflow serves."""
     docs = dbt.docs_page().parent
-    stamp, code = docs / "digest", dbt.digest(site.settings, ["*.yml", "m*/**/*", "seeds/**/*", "tests/**/*"])
+    stamp = docs / "digest"
+    code = digests.digest(site.settings.dbt_project, [*digests.SHARED, *digests.MODELS, "*.yml"], code_version())
     if stamp.exists() and stamp.read_text() == code:
         return
-    dbt.read_project(site, "parse")
-    dbt.read_project(site, "docs", "generate", "--static", "--no-compile")
+    variables = dbt.production_environment(site)
+    dbt.read_project(variables, ["parse"])
+    dbt.read_project(variables, ["docs", "generate", "--static", "--no-compile"])
     docs.mkdir(exist_ok=True)
     shutil.copy(dbt.target_dir() / "static_index.html", dbt.docs_page())
     stamp.write_text(code)
 
 
-def prepare_airflow(environment: dict[str, str]) -> None:
-    result = subprocess.run(
-        [sys.executable, "-m", "daybook.stack.airflow_database"], env=environment, capture_output=True, text=True
-    )
+def prepare_airflow(state: State, environment: dict[str, str]) -> None:
+    passwords = json.dumps({user: state.password(user) for user in AIRFLOW_USERS})
+    command = [sys.executable, "-m", "daybook.orchestration.database"]
+    result = subprocess.run(command, input=passwords, env=environment, capture_output=True, text=True)
     if result.returncode:
-        tail = "\n".join((result.stdout + result.stderr).splitlines()[-20:])
+        tail = "\n".join((result.stdout + result.stderr).splitlines()[-LOG_LINES:])
         raise DaybookError(f"Airflow's database could not be prepared. The end of its log:\n{tail}")

@@ -6,9 +6,10 @@ import sys
 from pathlib import Path
 from urllib.parse import urlencode, urlsplit
 
-from daybook import dbt
-from daybook.settings import Settings, state_dir
+from daybook.core.settings import VARIABLES, Settings, state_dir
+from daybook.stack import demo
 from daybook.stack.state import State, write_private
+from daybook.transform import dbt
 
 QUIET = {
     "AIRFLOW__COSMOS__ENABLE_TELEMETRY": "false",
@@ -24,26 +25,26 @@ QUIET = {
 def environment(state: State, settings: Settings) -> dict[str, str]:
     s3_url = f"http://{state.address('s3')}"
     analyst_url = state.connections.get("analyst", state.database_url("analyst", "warehouse"))
+    project_demo = demo.active_demo(settings.home)
     variables = {
         **QUIET,
+        **(demo.variables(state, project_demo) if project_demo else {}),
+        # So that a DAG can import the project's own code as include.<name>.
+        "PYTHONPATH": str(settings.home),
         **airflow_config(state, settings),
-        **{f"DAYBOOK_{name.upper()}": value for name, value in state.overrides.items()},
+        **{VARIABLES[name]: value for name, value in state.overrides.items()},
         "DAYBOOK_DEFAULTS": json.dumps(state.defaults),
         "DAYBOOK_HOME": str(settings.home),
         "DAYBOOK_STATE_DIR": str(state_dir()),
         "DAYBOOK_AIRFLOW_URL": f"http://{state.address('airflow')}",
         "DAYBOOK_AIRFLOW_USER": "admin",
         "DAYBOOK_AIRFLOW_PASSWORD": state.password("admin"),
-        "DAYBOOK_SHOP_URL": state.database_url("shop", "shop"),
         "DAYBOOK_READER_URL": state.connections.get("reader", state.database_url("reader", "warehouse")),
         "DAYBOOK_ANALYST_URL": analyst_url,
         "AIRFLOW_CONN_AIRFLOW_DB": state.database_url("airflow", "airflow"),
-        "AIRFLOW_CONN_SHOP": state.database_url("extractor", "shop"),
         "AIRFLOW_CONN_WAREHOUSE": state.database_url("pipeline", "warehouse"),
         "AIRFLOW_CONN_LAKE": f"aws://{state.s3_key}:{state.secret('s3')}@/?{urlencode({'endpoint_url': s3_url})}",
-        "DBT_PROJECT_DIR": str(settings.dbt_project),
-        "DBT_PROFILES_DIR": str(settings.dbt_project),
-        "DBT_TIMEZONE": settings.timezone.key,
+        **dbt.project_environment(settings),
         # What an analyst has not built, such as a seed, is read from production.
         "DBT_DEFER": "true",
         "DBT_STATE": str(dbt.target_dir()),
@@ -95,7 +96,7 @@ def airflow_config(state: State, settings: Settings) -> dict[str, str]:
             "task_instance_heartbeat_timeout": 60,
         },
         "dag_processor": {"parsing_processes": 1, "min_file_process_interval": 120, "refresh_interval": 5},
-        "cosmos": {"cache_dir": state_dir() / "dbt"},
+        "cosmos": {"cache_dir": dbt.cache_dir()},
     }
     if settings.executor == "celery":
         config["core"] |= {"executor": "CeleryExecutor", "parallelism": 3 * settings.workers}
@@ -109,11 +110,10 @@ def airflow_config(state: State, settings: Settings) -> dict[str, str]:
     for name, value in settings.airflow.items():
         section, key = name.split(".")
         config.setdefault(section, {})[key] = value
-    return {"AIRFLOW_HOME": str(state_dir() / "airflow")} | {
-        f"AIRFLOW__{section}__{key}".upper(): str(value)
-        for section, values in config.items()
-        for key, value in values.items()
-    }
+    variables = {"AIRFLOW_HOME": str(state_dir() / "airflow")}
+    for section, values in config.items():
+        variables |= {f"AIRFLOW__{section}__{key}".upper(): str(value) for key, value in values.items()}
+    return variables
 
 
 def write_shell_files(variables: dict[str, str], *tools: Path) -> None:
@@ -127,7 +127,10 @@ def write_shell_files(variables: dict[str, str], *tools: Path) -> None:
         f'exec {shlex.quote(str(python.with_name("airflow")))} "$@"\n',
     )
     wrapper.chmod(0o755)
-    path = shlex.quote(":".join(map(str, (wrapper.parent, python.parent))))
-    exports = [f"export {name}={shlex.quote(value)}\n" for name, value in variables.items()]
-    extra = "".join(f":{shlex.quote(str(folder))}" for folder in tools)
-    write_private(state_dir() / "env.sh", "".join(exports) + f'export PATH={path}:"$PATH"{extra}\n')
+
+    values = {name: shlex.quote(value) for name, value in variables.items()}
+    values["PYTHONPATH"] += '"${PYTHONPATH:+:$PYTHONPATH}"'
+    first = [shlex.quote(str(folder)) for folder in (wrapper.parent, python.parent)]
+    last = [shlex.quote(str(folder)) for folder in tools]
+    values["PATH"] = ":".join([*first, '"$PATH"', *last])
+    write_private(state_dir() / "env.sh", "".join(f"export {name}={value}\n" for name, value in values.items()))

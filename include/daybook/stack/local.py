@@ -3,19 +3,18 @@
 import fcntl
 import os
 import shutil
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager
-from importlib.metadata import version
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 
-from daybook.connections import open_site
-from daybook.settings import Settings, state_dir
-from daybook.stack import bootstrap, programs, services
+from daybook.core.settings import Settings, state_dir
+from daybook.stack import bootstrap, demo, programs, services
+from daybook.stack.bootstrap import Step
 from daybook.stack.environment import environment, local_s3, write_shell_files
 from daybook.stack.state import State
 from daybook.stack.supervisor import Supervisor
 
-Step = Callable[[str], AbstractContextManager[object]]
+STORAGE = ["postgres", "s3", "broker"]
 
 
 @contextmanager
@@ -27,84 +26,78 @@ def exclusively() -> Iterator[None]:
         yield
 
 
+def start(state: State, settings: Settings, step: Step) -> None:
+    variables = start_storage(state, settings, step)
+    supervisor = Supervisor(state)
+    if state.prepared != bootstrap.code_version():
+        # What is running has imported the old code, and must not meet a migrated ledger.
+        supervisor.keep_only(STORAGE)
+    bootstrap.prepare(state, settings, step)
+
+    with step("Start Airflow"):
+        wanted = services.airflow(state, variables)
+        if settings.executor == "celery":
+            wanted += [services.worker(number + 1, variables) for number in range(settings.workers)]
+        if state.demo and demo.active_demo(settings.home):
+            wanted.append(services.demo(variables))
+        supervisor.keep_only(STORAGE + [service.name for service in wanted])
+        supervisor.run(wanted)
+        supervisor.wait(wanted)
+
+
 def start_storage(state: State, settings: Settings, step: Step) -> dict[str, str]:
     """Start Postgres and S3, and point this process at them. Returns the stack's environment."""
-    supervisor, folder = Supervisor(state), programs.services_dir(state)
+    supervisor = Supervisor(state)
+    folder = programs.services_dir(state)
+    has_broker = settings.executor == "celery"
     with step("Install Postgres and SeaweedFS"):
-        binaries = programs.install(folder, programs.PACKAGES + ["valkey-server"] * (settings.executor == "celery"))
+        binaries = programs.install(folder, [*programs.PACKAGES, programs.BROKER] if has_broker else programs.PACKAGES)
+
     with step("Start Postgres and S3"):
-        # A shell that has sourced env.sh holds the local S3's keys, which would hide an IAM role.
-        for name, _ in local_s3(state).items() & os.environ.items() if state.ports else ():
-            del os.environ[name]
+        _forget_local_s3(state)
         is_running = supervisor.is_running()
         if not is_running:
             supervisor.stop()
             state.pick_ports()
-            # SeaweedFS's election log, m<port>, remembers ports, and holds nothing that its volumes do not.
-            for election_log in (folder / "s3").glob("m[0-9]*/"):
-                shutil.rmtree(election_log)
         variables = environment(state, settings)
         storage = [services.postgres(state, binaries, folder / "postgres"), services.s3(state, binaries, folder / "s3")]
-        if settings.executor == "celery":
+        if has_broker:
             storage.append(services.broker(state, binaries))
         state.save()
         write_shell_files(variables, binaries)
         if not is_running:
-            programs.create_cluster(binaries, folder / "postgres", state.secret("postgres"))
-            programs.write_s3_identity(state_dir() / "s3.json", state)
-            (folder / "s3").mkdir(exist_ok=True)
+            _lay_out_data(state, binaries, folder)
             supervisor.start()
         supervisor.run(storage)
         supervisor.wait(storage)
-    adopt(variables)
+    os.environ.update(variables)
     return variables
 
 
-def adopt(variables: dict[str, str]) -> None:
-    """Point this process, and those that it starts, at the stack."""
-    for name in [name for name, value in os.environ.items() if name.startswith("DAYBOOK_") and not value]:
-        del os.environ[name]
-    os.environ.update(variables)
-
-
-def prepare(state: State, settings: Settings, step: Step) -> None:
-    """Bring the databases, the lake and the dbt project to where Airflow can start."""
-    site = open_site(settings)
-    with step("Prepare the databases and the lake"):
-        bootstrap.create_roles(state)
-        bootstrap.create_database(state, "airflow", "airflow")
-        bootstrap.create_shop(state)
-        bootstrap.create_warehouse(state)
-        bootstrap.prepare_warehouse(site)
-        bootstrap.create_buckets(site)
-    if state.demo and "shop" in site.sources:
-        with step("Fill the demo shop"):
-            bootstrap.fill_shop(state, settings)
-    with step("Prepare Airflow and dbt"), ThreadPoolExecutor(1) as beside:
-        release = f"{version('apache-airflow')} {version('daybook')}"
-        migration = beside.submit(bootstrap.prepare_airflow, dict(os.environ)) if state.prepared != release else None
-        bootstrap.publish_empty_tables(site)
-        bootstrap.document_models(site)
-        if migration:
-            migration.result()
-        state.prepared = release
-        state.save()
-
-
-def start(state: State, settings: Settings, step: Step) -> None:
-    variables = start_storage(state, settings, step)
-    prepare(state, settings, step)
-    with step("Start Airflow"):
-        supervisor, airflow = Supervisor(state), services.airflow(state, variables)
-        if settings.executor == "celery":
-            airflow += [services.worker(number + 1, variables) for number in range(settings.workers)]
-        if state.demo:
-            airflow.append(services.shop(variables))
-        supervisor.run(airflow, dismiss=("worker-", "shop"))
-        supervisor.wait(airflow)
+def is_running() -> bool:
+    state = State.load()
+    return bool(state.ports) and Supervisor(state).is_running()
 
 
 def stop() -> None:
     state = State.load()
     if state.ports:
         Supervisor(state).stop()
+
+
+def _forget_local_s3(state: State) -> None:
+    """A shell that has sourced env.sh holds the local S3's keys, which would hide an IAM role."""
+    if not state.ports:
+        return
+    for name, value in local_s3(state).items():
+        if os.environ.get(name) == value:
+            del os.environ[name]
+
+
+def _lay_out_data(state: State, binaries: Path, folder: Path) -> None:
+    programs.create_cluster(binaries, folder / "postgres", state.secret("postgres"))
+    programs.write_s3_identity(state_dir() / "s3.json", state)
+    (folder / "s3").mkdir(exist_ok=True)
+    # SeaweedFS's election log, m<port>, remembers ports, and holds nothing that its volumes do not.
+    for election_log in (folder / "s3").glob("m[0-9]*/"):
+        shutil.rmtree(election_log)

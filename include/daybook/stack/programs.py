@@ -5,14 +5,16 @@ import json
 import os
 import pwd
 import shutil
+import stat
 import subprocess
 from pathlib import Path
 
-from daybook.errors import DaybookError
-from daybook.settings import state_dir
+from daybook.core.errors import DaybookError
+from daybook.core.settings import state_dir
 from daybook.stack.state import State, write_private
 
 PACKAGES = ["postgresql=18", "seaweedfs=4.18"]
+BROKER = "valkey-server"
 # Postgres refuses to run as root.
 POSTGRES_USER = "nobody" if os.geteuid() == 0 else None
 
@@ -22,7 +24,8 @@ def services_dir(state: State) -> Path:
     folder = state_dir() / "services"
     if not folder.exists():
         state_dir().mkdir(parents=True, exist_ok=True)
-        if POSTGRES_USER and not all(parent.stat().st_mode & 0o001 for parent in folder.parents):
+        is_reachable = all(parent.stat().st_mode & stat.S_IXOTH for parent in folder.parents)
+        if POSTGRES_USER and not is_reachable:
             outside = Path("/var/lib/daybook") / state.secret("id")[:16]
             outside.mkdir(parents=True, exist_ok=True)
             folder.symlink_to(outside)

@@ -8,13 +8,15 @@ from pathlib import Path
 import httpx
 import psycopg
 
-from daybook.settings import state_dir
+from daybook.core.settings import state_dir
 from daybook.stack.programs import POSTGRES_USER
 from daybook.stack.state import GRPC_PORTS, LOOPBACK, State, is_free, write_private
 
 
 @dataclass(frozen=True)
 class Service:
+    """One process that the supervisor keeps running."""
+
     name: str
     command: list[str]
     is_healthy: Callable[[], bool] = lambda: True
@@ -90,25 +92,24 @@ def airflow(state: State, environment: dict[str, str]) -> list[Service]:
 
 def broker(state: State, programs: Path) -> Service:
     config = state_dir() / "valkey.conf"
-    write_private(
-        config, f"bind {LOOPBACK}\nport {state.ports['broker']}\nrequirepass {state.secret('broker')}\nsave ''\n"
-    )
-    return Service("broker", [str(programs / "valkey-server"), str(config)], lambda: not is_free(state.ports["broker"]))
+    port = state.ports["broker"]
+    write_private(config, f"bind {LOOPBACK}\nport {port}\nrequirepass {state.secret('broker')}\nsave ''\n")
+    return Service("broker", [str(programs / "valkey-server"), str(config)], lambda: not is_free(port))
 
 
 def worker(number: int, environment: dict[str, str]) -> Service:
     """With a home of its own, as on another machine. Only the logs go to one folder, for the UI to show."""
-    name, home = f"worker-{number}", state_dir() / "workers" / str(number)
+    name = f"worker-{number}"
+    home = state_dir() / "workers" / str(number)
     home.mkdir(parents=True, exist_ok=True)
-    own = dict.fromkeys(
-        ("HOME", "TMPDIR", "AIRFLOW_HOME", "DAYBOOK_STATE_DIR", "AIRFLOW__COSMOS__CACHE_DIR"), str(home)
-    )
+    folders = ("HOME", "TMPDIR", "AIRFLOW_HOME", "DAYBOOK_STATE_DIR", "AIRFLOW__COSMOS__CACHE_DIR")
+    own = dict.fromkeys(folders, str(home))
     command = [sys.executable, "-m", "daybook.stack.worker", "--skip-serve-logs", f"--celery-hostname={name}@localhost"]
     return Service(name, command, environment=environment | own)
 
 
-def shop(environment: dict[str, str]) -> Service:
-    return Service("shop", [sys.executable, "-m", "daybook.demo.trader"], environment=environment)
+def demo(environment: dict[str, str]) -> Service:
+    return Service("demo", [sys.executable, "-m", "daybook.stack.demo"], environment=environment)
 
 
 def _get(url: str) -> httpx.Response | None:

@@ -6,63 +6,57 @@ import random
 import socket
 from base64 import urlsafe_b64encode
 from dataclasses import asdict, dataclass, field
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 from secrets import token_hex
 from typing import Self
 from urllib.parse import quote
 
-from daybook.days import day_of
-from daybook.settings import Settings, load_settings, overrides, state_dir
+from daybook.core.days import day_of
+from daybook.core.settings import VARIABLES, Settings, load_settings, state_dir
 
 HISTORY_DAYS = 90
 OUTSIDE = "DAYBOOK_CONN_"
 LOOPBACK = "127.0.0.1"
-ROLES = ("airflow", "shop", "extractor", "pipeline", "analyst", "reader")
-SECRETS = (
-    *ROLES,
-    "postgres",
-    "admin",
-    "operator",
-    "viewer",
-    "api",
-    "jwt",
-    "fernet",
-    "s3",
-    "s3_key",
-    "seaweed",
-    "supervisor",
-    "broker",
-    "id",
-)
+ROLES = ("airflow", "pipeline", "analyst", "reader")
+AIRFLOW_USERS = ("admin", "operator", "viewer")
+KEYS = ("postgres", "api", "jwt", "fernet", "s3", "s3_key", "seaweed", "supervisor", "broker", "id")
 PORTS = ("postgres", "airflow", "supervisor", "s3", "master", "volume", "filer", "broker")
 GRPC_PORTS = ("s3.grpc", "master.grpc", "volume.grpc", "filer.grpc")
 
 
 @dataclass
 class State:
+    """The contents of state.json."""
+
     secrets: dict[str, str] = field(default_factory=dict)
     ports: dict[str, int] = field(default_factory=dict)
     hosts: dict[str, str] = field(default_factory=dict)
     overrides: dict[str, str] = field(default_factory=dict)
     connections: dict[str, str] = field(default_factory=dict)
     first_day: str = ""
+    # False after DEMO=0, which asks for a stack that does nothing by itself.
     demo: bool = True
+    # The code that Airflow's database was last prepared for.
     prepared: str = ""
+
+    @staticmethod
+    def path() -> Path:
+        return state_dir() / "state.json"
 
     @classmethod
     def load(cls) -> Self:
-        path = state_dir() / "state.json"
-        state = cls(**json.loads(path.read_text())) if path.exists() else cls()
-        # Hex, so that a secret needs no quoting in a URL or a shell.
-        state.secrets = {name: token_hex(32) for name in SECRETS} | state.secrets
+        state = cls(**json.loads(cls.path().read_text())) if cls.path().exists() else cls()
+        for name in (*ROLES, *AIRFLOW_USERS, *KEYS):
+            state.secret(name)
         return state
 
     def save(self) -> None:
-        write_private(state_dir() / "state.json", json.dumps(asdict(self), indent=2))
+        write_private(self.path(), json.dumps(asdict(self), indent=2))
 
     def secret(self, name: str) -> str:
-        return self.secrets[name]
+        """Made on first use. It is hex, so that it needs no quoting in a URL or a shell."""
+        return self.secrets.setdefault(name, token_hex(32))
 
     def password(self, user: str) -> str:
         """An Airflow user's."""
@@ -84,16 +78,17 @@ class State:
 
     def remember(self, demo: bool | None) -> Settings:
         """Keep this call's overrides: a plain `make up` tomorrow must not move the time zone back. Empty forgets."""
-        self.demo = self.demo if demo is None else demo
-        self.overrides = {name: value for name, value in (self.overrides | overrides()).items() if value}
-        given = {
-            name.removeprefix(OUTSIDE).lower(): url for name, url in os.environ.items() if name.startswith(OUTSIDE)
-        }
-        self.connections = {name: _encoded(url) for name, url in (self.connections | given).items() if url}
+        if demo is not None:
+            self.demo = demo
+        overrides = {name: os.environ[variable] for name, variable in VARIABLES.items() if variable in os.environ}
+        self.overrides = {name: value for name, value in (self.overrides | overrides).items() if value}
+        outside = {name: url for name, url in os.environ.items() if name.startswith(OUTSIDE)}
+        connections = {name.removeprefix(OUTSIDE).lower(): url for name, url in outside.items()}
+        self.connections = {name: _encoded(url) for name, url in (self.connections | connections).items() if url}
         if not self.first_day:
-            zone = load_settings(self.overrides, {"start_date": "2000-01-01"}).timezone
+            zone = load_settings(**self.overrides, defaults={"start_date": str(date.min)}).timezone
             self.first_day = str(day_of(datetime.now(UTC), zone) - timedelta(days=HISTORY_DAYS))
-        return load_settings(self.overrides, self.defaults)
+        return load_settings(**self.overrides, defaults=self.defaults)
 
     @property
     def defaults(self) -> dict[str, str]:

@@ -14,8 +14,8 @@ from xmlrpc.client import ServerProxy
 
 import psutil
 
-from daybook.errors import DaybookError
-from daybook.settings import state_dir
+from daybook.core.errors import DaybookError
+from daybook.core.settings import state_dir
 from daybook.stack.services import Service
 from daybook.stack.state import State, write_private
 
@@ -24,6 +24,8 @@ MARKER = "DAYBOOK_STACK_ID"
 
 
 class Supervisor:
+    """The supervisord of one installation, running or not."""
+
     def __init__(self, state: State) -> None:
         self.state = state
         self.folder = state_dir() / "supervisor"
@@ -71,11 +73,15 @@ class Supervisor:
         command = [str(Path(sys.executable).with_name("supervisord")), f"--configuration={config}"]
         subprocess.run(command, env=environment, check=True, stdin=subprocess.DEVNULL)
 
-    def run(self, services: Sequence[Service], dismiss: tuple[str, ...] = ()) -> None:
-        """Start these services, restarting those that have changed. Others stop if their name starts with `dismiss`."""
+    def keep_only(self, names: list[str]) -> None:
+        """Stop every other service, for good."""
         for program in self.folder.glob("*.ini"):
-            if program.name.startswith(dismiss):
+            if program.stem not in names:
                 program.unlink()
+        self.run([])
+
+    def run(self, services: Sequence[Service]) -> None:
+        """Start these services, restarting those that have changed."""
         for service in services:
             write_private(self.folder / f"{service.name}.ini", self._program(service))
         [[added, changed, removed]] = self.rpc.reloadConfig()

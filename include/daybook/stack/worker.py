@@ -4,10 +4,10 @@ import os
 import sys
 from pathlib import Path
 
-from daybook import dbt
-from daybook.connections import open_site
+from daybook.orchestration.connections import open_site
+from daybook.transform import dbt
 
 if __name__ == "__main__":
-    dbt.read_project(open_site(), "parse")
+    dbt.read_project(dbt.production_environment(open_site()), ["parse"])
     airflow = str(Path(sys.executable).with_name("airflow"))
     os.execv(airflow, [airflow, "celery", "worker", *sys.argv[1:]])

@@ -1,0 +1,39 @@
+"""`daybook run`"""
+
+from datetime import UTC, datetime
+from typing import Annotated
+
+import typer
+
+from daybook.cli.support.options import SourceName, find_source
+from daybook.cli.support.output import console
+from daybook.core.days import Days, checked, parse_day
+from daybook.orchestration.connections import open_site
+
+Reextract = Annotated[bool, typer.Option("--reextract", help="Read the source again for published days too.")]
+FullRefresh = Annotated[bool, typer.Option("--full-refresh", help="Rebuild every model from raw.")]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Print the days and an estimate, and run nothing.")]
+
+
+def run(
+    first: Annotated[str, typer.Argument(help="The day, as YYYY-MM-DD.")],
+    last: Annotated[str | None, typer.Argument(help="The last day of a range, included.")] = None,
+    source: SourceName = None,
+    reextract: Reextract = False,
+    full_refresh: FullRefresh = False,
+    dry_run: DryRun = False,
+) -> None:
+    """Publish a day or a range of days, in one Airflow run. Exits 0 published, 1 failed, 2 wrong call, 3 held."""
+    from daybook.cli.support import estimates, follow
+    from daybook.operations.airflow_api import Airflow
+
+    site = open_site()
+    dag = find_source(site, source).daily_dag
+    asked = Days(parse_day(first, "FIRST"), parse_day(last or first, "LAST"))
+    days = checked(site.settings, asked, datetime.now(UTC))
+    if dry_run:
+        console.print(*days, sep="\n")
+        console.print(f"One run of {dag} for {days}.", estimates.for_one_run(Airflow(), dag, days))
+        return
+    conf = days.as_params() | {"reextract": reextract, "full_refresh": full_refresh}
+    raise typer.Exit(follow.run_dag(dag, conf))

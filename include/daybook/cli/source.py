@@ -1,0 +1,67 @@
+"""`daybook source`"""
+
+import re
+from typing import Annotated
+
+import typer
+
+from daybook.cli.support.options import find_source
+from daybook.cli.support.output import console, step
+from daybook.core.errors import Refused
+from daybook.core.site import Site
+from daybook.orchestration.connections import open_site
+
+app = typer.Typer(help="Add and remove sources.", no_args_is_help=True)
+
+Name = Annotated[str, typer.Argument(help="Small letters, digits and _.")]
+Url = Annotated[str, typer.Argument(help="postgresql://USER:PASSWORD@HOST/DATABASE, for a role that only reads.")]
+Schemas = Annotated[list[str] | None, typer.Option(help="Take only this schema. May be repeated.")]
+Zone = Annotated[str | None, typer.Option(help="Of its timestamps without a zone. By default the business zone.")]
+
+
+@app.command()
+def add(name: Name, url: Url, schema: Schemas = None, timezone: Zone = None) -> None:
+    """Read a Postgres database's catalog, and write its source file and staging models."""
+    from daybook.cli.support import follow
+    from daybook.operations.airflow_api import Airflow
+    from daybook.operations.onboarding import sources
+
+    site = open_site()
+    airflow = Airflow()
+    if not re.fullmatch(r"[a-z][a-z0-9_]{0,23}", name):
+        rule = "Use up to 24 small letters, digits and _, starting with a letter."
+        raise Refused(f"{name!r} cannot name a source. {rule}")
+    if name in site.sources:
+        remedy = f"Edit {site.sources[name].file}, or:  daybook source remove {name}"
+        raise Refused(f"There is a source {name} already. {remedy}")
+
+    survey = sources.survey(name, url, schema or [])
+    for choice in survey.choices:
+        console.print(f"{choice.origin} → raw_{name}.{choice.name}" if choice.entry else choice.origin, style="bold")
+        console.print(*(f"    {note}" for note in choice.notes), sep="\n")
+    source = sources.add(site, airflow, survey, timezone)
+    with step(f"Parse {source.daily_dag} and {source.reconcile_dag}"):
+        _parse_again(site)
+        follow.known_dag(airflow, source.daily_dag)
+        follow.known_dag(airflow, source.reconcile_dag)
+    console.print(
+        f"Wrote {source.file} and dbt_project/models/staging/{name}. "
+        f"The password is in Airflow's Connection {source.connection}.\n"
+        f"Look them over, then load the history:  daybook run {site.settings.start_date} LAST_DAY --source {name}"
+    )
+
+
+@app.command()
+def remove(name: str) -> None:
+    """Remove a source's file, checks and staging models. Its lake objects and raw tables are kept."""
+    from daybook.operations.onboarding import sources
+
+    site = open_site()
+    sources.remove(site, find_source(site, name))
+    _parse_again(site)
+    console.print(f"Removed {name}. Its lake objects, raw tables and Connection are kept.")
+
+
+def _parse_again(site: Site) -> None:
+    for path in site.settings.home.glob("dags/*.py"):
+        path.touch()

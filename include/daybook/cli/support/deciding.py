@@ -1,0 +1,66 @@
+"""What the commands that make decisions share."""
+
+import getpass
+from collections.abc import Callable
+
+from daybook.cli.support.output import console
+from daybook.core.days import Days
+from daybook.core.errors import Refused
+from daybook.core.postgres import Connection
+from daybook.core.site import Site
+from daybook.core.sources import Table
+from daybook.ledger.coverage import coverage
+from daybook.ledger.decisions import Decision, Proposal
+from daybook.operations import decisions
+from daybook.orchestration.connections import open_site
+
+PREVIEWED_ITEMS = 20
+
+
+def decide(site: Site, propose: Callable[[Connection], Proposal], why: str, dry_run: bool) -> Decision | None:
+    """None after a dry run."""
+    if dry_run:
+        with site.warehouse() as db:
+            proposal = propose(db)
+        console.print(f"Would {proposal.kind} {proposal.table_name} {proposal.subject}")
+        for check, item in proposal.items[:PREVIEWED_ITEMS]:
+            console.print(f"    {check or 'row'}: {item}", style="dim")
+        return None
+    decision = decisions.decide(site, propose, why, getpass.getuser())
+    console.print(f"Decision {decision.decision_id}: {decision.kind} {decision.table_name} {decision.subject}")
+    return decision
+
+
+def decide_about_rows(
+    propose: Callable[[Connection, Table, list[str]], Proposal],
+    table_name: str,
+    keys: list[str] | None,
+    check: str | None,
+    why: str,
+    dry_run: bool,
+) -> None:
+    if bool(keys) == bool(check):
+        raise Refused("Name the rows: either by their keys, or with --check.")
+    site = open_site()
+    table = site.find_table(table_name)
+
+    def about_these(db: Connection) -> Proposal:
+        return propose(db, table, keys or decisions.failing_keys(db, table, check or ""))
+
+    if decide(site, about_these, why, dry_run):
+        console.print(
+            f"The next run publishes. To start one now:  {_latest_day(site, table.source).command(table.source)}"
+        )
+
+
+def publish_now(site: Site, source: str) -> int:
+    """Any run publishes what is waiting, and a run in Airflow also tells downstream. Returns its exit code."""
+    from daybook.cli.support import follow
+
+    return follow.run_dag(site.sources[source].daily_dag, _latest_day(site, source).as_params())
+
+
+def _latest_day(site: Site, source: str) -> Days:
+    with site.warehouse() as db:
+        day = max(coverage(db, source).loaded, default=site.settings.start_date)
+    return Days(day, day)

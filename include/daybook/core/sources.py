@@ -1,0 +1,228 @@
+"""What to copy from each source: the files in include/sources. Each kind of source has a model of its own."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+from psycopg.sql import Identifier
+from pydantic import AfterValidator, Field, model_validator
+
+from daybook.core import pgtypes
+from daybook.core.config import Config, Zone, checking, read_yaml
+from daybook.core.errors import Refused
+
+Name = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]{0,39}$")]
+FILE_DATE = "file_date"
+
+
+class Spelling(Config):
+    """How a file writes values, for the cases in which the file itself does not show it."""
+
+    decimal: Literal[".", ","] | None = None
+    date_order: Literal["dmy", "mdy"] | None = None
+
+
+class Table(Config):
+    """One table of a source, of any kind."""
+
+    source: Name
+    name: str = Field(pattern=r"^[a-z_][a-z0-9_]{0,62}$")
+    key: list[str] = Field(min_length=1)
+    columns: dict[str, Annotated[str, AfterValidator(pgtypes.canonical)]]
+    personal: list[str] = []
+    left_out: list[str] = []
+
+    @model_validator(mode="after")
+    def _names_listed_columns(self) -> Self:
+        if unknown := self.named_columns() - set(self.columns):
+            raise ValueError(f"{', '.join(sorted(unknown))} must be listed under columns")
+        return self
+
+    def named_columns(self) -> set[str]:
+        return {*self.key, *self.personal}
+
+    @property
+    def raw(self) -> Identifier:
+        return Identifier(f"raw_{self.source}", self.name)
+
+    @property
+    def key_types(self) -> dict[str, str]:
+        return {column: self.columns[column] for column in self.key}
+
+    @property
+    def has_personal_key(self) -> bool:
+        return not set(self.key).isdisjoint(self.personal)
+
+    @property
+    def summed_columns(self) -> list[str]:
+        """The columns whose sums must agree from the source to raw."""
+        numeric = [column for column, type_ in self.columns.items() if pgtypes.is_numeric(type_)]
+        return [column for column in numeric if column not in self.personal]
+
+
+class DatabaseTable(Table):
+    """A table of a database. Its cursors place each row in a day."""
+
+    origin: tuple[str, str]
+    cursors: list[str] = []
+
+    @model_validator(mode="before")
+    @classmethod
+    def _fill_in_origin(cls, values: dict[str, Any]) -> dict[str, Any]:
+        return {"origin": ("public", values["name"])} | values
+
+    def named_columns(self) -> set[str]:
+        return super().named_columns() | set(self.cursors)
+
+
+class DeclaredTable(Table):
+    """A table whose values arrive as text, and take the types that are declared for them."""
+
+    path: str = ""
+    spelling: Spelling = Spelling()
+
+    @model_validator(mode="after")
+    def _has_plain_types(self) -> Self:
+        for column, type_ in self.columns.items():
+            if not pgtypes.is_plain(type_):
+                raise ValueError(f"{column} must be numeric(p,s) or one of: {', '.join(pgtypes.PLAIN)}")
+        return self
+
+
+class ApiTable(DeclaredTable):
+    """The records that one request, and its further pages, give for a day."""
+
+    params: dict[str, str] = {}
+    records: str = "$"
+    paginator: dict[str, str] = {"type": "header_link"}
+
+
+class FileTable(DeclaredTable):
+    """The rows of a day's files. The same key on another day is another row, so the day is part of the key."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _add_the_day(cls, values: dict[str, Any]) -> dict[str, Any]:
+        key = [*values.get("key", ()), FILE_DATE]
+        columns = {**values.get("columns", {}), FILE_DATE: "date"}
+        return values | {"key": key, "columns": columns}
+
+    @model_validator(mode="after")
+    def _has_a_key_and_a_path(self) -> Self:
+        if not (self.key_in_file and self.path.startswith("s3://") and "{day}" in self.path):
+            raise ValueError("it needs a key, and a path like s3://BUCKET/{day}/*.csv")
+        return self
+
+    @property
+    def key_in_file(self) -> list[str]:
+        return self.key[:-1]
+
+
+class Input(Config):
+    """Something to wait for before a day is read. In `sql` and `marker`, {day} stands for the day."""
+
+    sql: str | None = None
+    marker: str | None = Field(None, pattern=r"^s3://[^/]+/.")
+    dag: str | None = None
+    connection: str | None = None
+    optional: bool = False
+    poll_seconds: float = Field(60, gt=0)
+
+    @model_validator(mode="after")
+    def _is_one_condition(self) -> Self:
+        if sum(map(bool, (self.sql, self.marker, self.dag))) != 1:
+            raise ValueError("give one of sql, marker and dag")
+        return self
+
+
+class Source(Config):
+    """What every kind of source has."""
+
+    # Whether its DAG has a task for each file, ahead of `extract`.
+    has_file_tasks: ClassVar[bool] = False
+
+    name: Name
+    kind: str
+    connection: str
+    dags: Name
+    timezone: Zone | None = None
+    inputs: dict[Name, Input] = {}
+    tables: Mapping[str, Table]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _fill_in_names(cls, values: dict[str, Any]) -> dict[str, Any]:
+        source = values["name"]
+        written = dict(values.get("tables", {}))
+        if not written:
+            raise ValueError("list at least one table under `tables`")
+        tables = {name: {"source": source, "name": name} | dict(table) for name, table in written.items()}
+        return {"connection": cls.default_connection(source), "dags": source} | values | {"tables": tables}
+
+    @classmethod
+    def default_connection(cls, name: str) -> str:
+        return name
+
+    @property
+    def file(self) -> str:
+        return f"include/sources/{self.name}.yml"
+
+    @property
+    def daily_dag(self) -> str:
+        return f"{self.dags}_daily"
+
+    @property
+    def reconcile_dag(self) -> str:
+        return f"{self.dags}_reconcile"
+
+
+class PostgresSource(Source):
+    """A Postgres database."""
+
+    kind: str = "postgres"
+    tables: Mapping[str, DatabaseTable]
+
+
+class HttpSource(Source):
+    """A JSON API."""
+
+    url: str = Field(pattern=r"^https?://")
+    auth: Literal["bearer", "basic", "api_key"] | None = None
+    api_key_header: str = "X-Api-Key"
+    look_back_days: int = Field(30, ge=1)
+    tables: Mapping[str, ApiTable]
+
+
+class FileSource(Source):
+    """Files that are dropped into S3."""
+
+    has_file_tasks: ClassVar[bool] = True
+
+    tables: Mapping[str, FileTable]
+
+    @classmethod
+    def default_connection(cls, name: str) -> str:
+        return "lake"
+
+    @model_validator(mode="after")
+    def _waits_for_a_marker(self) -> Self:
+        if not any(each.marker for each in self.inputs.values()):
+            raise ValueError("files need an input with a `marker`, or half a drop could be read")
+        return self
+
+
+KINDS: dict[str, type[Source]] = {"postgres": PostgresSource, "http": HttpSource, "files": FileSource}
+
+
+def load_sources(home: Path) -> dict[str, Source]:
+    paths = sorted((home / "include" / "sources").glob("*.yml"))
+    return {path.stem: _load_source(path) for path in paths}
+
+
+def _load_source(path: Path) -> Source:
+    values = read_yaml(path) | {"name": path.stem}
+    model = KINDS.get(str(values.get("kind", "postgres")))
+    if not model:
+        raise Refused(f"Fix {path}: `kind` must be one of {', '.join(KINDS)}.")
+    with checking(path):
+        return model.model_validate(values)

@@ -1,1 +1,0 @@
-"""The demo shop, and an example that fills it with real orders."""

@@ -1,0 +1,1 @@
+"""Files that are dropped into S3, as a source."""

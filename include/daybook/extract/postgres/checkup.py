@@ -1,0 +1,39 @@
+"""What `daybook doctor` checks in a Postgres source."""
+
+from collections.abc import Iterator
+
+from daybook.core.postgres import Connection, scalar
+from daybook.core.problems import Problem, postgres_problems
+from daybook.core.sources import DatabaseTable, PostgresSource
+from daybook.extract.postgres import catalog, replica
+from daybook.extract.postgres.catalog import CatalogTable
+
+MAX_LAG_SECONDS = 300
+LAGGING = "It is a replica that lags by over five minutes, or cannot show that it does not. Runs will wait for it."
+
+
+def problems(db: Connection, source: PostgresSource) -> Iterator[Problem]:
+    yield from postgres_problems(db)
+    recent = scalar(db, "select now() - make_interval(secs => %s)", [MAX_LAG_SECONDS])
+    if not replica.has_reached(db, recent):
+        yield Problem("warning", LAGGING)
+    found = {(each.schema, each.name): each for each in catalog.readable_tables(db)}
+    for table in source.tables.values():
+        yield from _table_problems(db, table, found.get(table.origin))
+    if any(each.is_writable for each in found.values()):
+        yield Problem("warning", f"{db.info.user} can write to the source. Use a role that only reads.")
+
+
+def _table_problems(db: Connection, table: DatabaseTable, found: CatalogTable | None) -> Iterator[Problem]:
+    name = ".".join(table.origin)
+    if not found or set(table.columns) - set(found.readable):
+        grant = f"grant select on {name} to {db.info.user}"
+        yield Problem("error", f"Not every listed column of {name} can be read. Run:  {grant}")
+        return
+    catalog.checked_types(db, table)
+    if found.hides_rows:
+        remedy = "Give the role bypassrls."
+        yield Problem("warning", f"Row security may hide rows of {name}, which would count as deleted. {remedy}")
+    for cursor in table.cursors:
+        if cursor not in found.indexed:
+            yield Problem("warning", f"Each run scans {name}. Run:  create index concurrently on {name} ({cursor})")

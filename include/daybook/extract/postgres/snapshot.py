@@ -1,0 +1,215 @@
+"""Reads tables from one snapshot of a Postgres source, as Arrow batches."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from datetime import date, datetime
+
+import adbc_driver_postgresql.dbapi as adbc
+import pyarrow as pa
+from psycopg.sql import SQL, Composable, Identifier
+
+from daybook.core import pgtypes
+from daybook.core.days import ONE_DAY, Days, midnight
+from daybook.core.postgres import (
+    Connection,
+    cast,
+    column_types,
+    connect,
+    conninfo,
+    definitions,
+    joined,
+    names,
+    scalar,
+    sql,
+)
+from daybook.core.site import Site
+from daybook.core.sources import DatabaseTable, PostgresSource
+from daybook.core.threads import read_ahead
+from daybook.core.totals import Totals
+from daybook.extract.postgres import catalog, replica
+from daybook.extract.postgres.window import Window
+from daybook.extract.protocol import Keys
+from daybook.extract.spool import Spool
+from daybook.lake import arrow
+from daybook.ledger import locks
+
+BEGIN = "begin isolation level repeatable read read only"
+# Arrow has no infinite date, and Python none beyond these.
+IS_FINITE = "min({name}) >= '0001-01-02' and max({name}) <= '9999-12-31 23:59:59.999999'"
+CLAMPED = (
+    "case when {name} < '0001-01-02' then '0001-01-02' when {name} > '9999-12-31' then '9999-12-31' else {name} end"
+)
+# In the query that counts, the days of a row's cursors start at this column.
+FIRST_POSITION_COLUMN = 4
+
+
+class Snapshot:
+    """The source as it was at `observed_at`. Any number of threads can read it, each on a connection of its own."""
+
+    def __init__(
+        self, site: Site, source: PostgresSource, db: Connection, name: str, observed_at: datetime, erased: Keys
+    ) -> None:
+        self.settings = site.settings
+        self.source = source
+        self.observed_at = observed_at
+        self.erased = erased
+        self.types = {name: catalog.checked_types(db, table) for name, table in source.tables.items()}
+        self._own_types = {name: column_types(db, Identifier(*table.origin)) for name, table in source.tables.items()}
+        self._url = site.url_of(source.connection)
+        self._joining = [BEGIN, sql("set transaction snapshot {name}", name=name).as_string()]
+
+    @contextmanager
+    def connection(self) -> Iterator[Connection]:
+        with connect(self._url) as db:
+            db.execute("; ".join(self._joining))
+            yield db
+
+    def window(self, table: DatabaseTable, days: Days) -> Window:
+        return Window(self.settings, self.source, table, days)
+
+    def unlisted_columns(self, table: DatabaseTable) -> list[str]:
+        listed = {*table.columns, *table.left_out}
+        return [column for column in self._own_types[table.name] if column not in listed]
+
+    def relation(self, table: DatabaseTable, types: dict[str, str] | None = None) -> Composable:
+        """The table's listed columns in the types that raw keeps them in, less what has been erased."""
+        columns = []
+        for name, type_ in (types or self.types[table.name]).items():
+            value: Composable = Identifier(name)
+            if self._own_types[table.name][name] != type_:
+                value = cast(value, type_)
+            if name in table.personal and self.erased.get(table.name):
+                value = cast(self._unless_erased(table, value), type_)
+            columns.append(sql("{value} as {name}", value=value, name=Identifier(name)))
+        return sql("(select {columns} from {origin})", columns=joined(columns), origin=Identifier(*table.origin))
+
+    def read_days(self, table: DatabaseTable, days: Days) -> Spool:
+        """One scan for all the days. A row goes to each day that one of its cursors falls in."""
+        window = self.window(table, days)
+        rows = sql("(select * from {table} t where {wanted})", table=self.relation(table), wanted=window.contains())
+        return self._read(table, rows, window)
+
+    def read_keys(self, table: DatabaseTable, keys: list[str]) -> Spool:
+        """The rows with these keys, given as JSON objects, and a tombstone for each that is gone."""
+        rows = sql(
+            "(select {columns}, t.{first} is null as _deleted from {keys} left join {table} t using ({key}))",
+            columns=names(self.types[table.name]),
+            first=Identifier(table.key[0]),
+            keys=self._as_rows(table, keys),
+            table=self.relation(table),
+            key=names(table.key),
+        )
+        return self._read(table, rows, window=None)
+
+    def _key_types(self, table: DatabaseTable) -> dict[str, str]:
+        return {column: self.types[table.name][column] for column in table.key}
+
+    def _as_rows(self, table: DatabaseTable, keys: list[str]) -> Composable:
+        array = f"[{','.join(keys)}]"
+        return sql("json_to_recordset({array}) as k({types})", array=array, types=definitions(self._key_types(table)))
+
+    def _unless_erased(self, table: DatabaseTable, value: Composable) -> Composable:
+        return sql(
+            "(case when ({key}) not in (select * from {erased}) then {value} end)",
+            key=joined(cast(Identifier(name), type_) for name, type_ in self._key_types(table).items()),
+            erased=self._as_rows(table, self.erased[table.name]),
+            value=value,
+        )
+
+    def _read(self, table: DatabaseTable, rows: Composable, window: Window | None) -> Spool:
+        """With no window, `rows` were asked for by key, and have the column _deleted."""
+        types = self.types[table.name]
+        with ThreadPoolExecutor(1) as beside:
+            counting = beside.submit(self._count, table, rows, window)
+            spool = None
+            # Only the count can tell whether a NaN or an infinity lurks. They are rare, so read on without waiting.
+            with suppress(pa.ArrowInvalid):
+                spool = self._scan(Spool(types), rows, window)
+            totals, as_text = counting.result()
+        if as_text or not spool:
+            spool = self._scan(Spool(types, as_text), rows, window)
+        spool.totals = totals
+        return spool
+
+    def _scan(self, spool: Spool, rows: Composable, window: Window | None) -> Spool:
+        columns = {name: _as_read(spool.schema.field(name)) for name in spool.types}
+        if not window:
+            columns[arrow.DELETED] = Identifier(arrow.DELETED)
+        cursors = list(window.table.cursors) if window else []
+        for number, cursor in enumerate(cursors):
+            # A cursor that is read as text is read once more, as a time by which to place its row.
+            if cursor in spool.as_text:
+                cursors[number] = f"_time_{number}"
+                columns[cursors[number]] = sql(CLAMPED, name=Identifier(cursor))
+
+        query = sql("select {columns} from {rows} r", columns=joined(columns.values()), rows=rows)
+        for batch in self._batches(query):
+            values = dict(zip(columns, batch.columns, strict=True))
+            values.setdefault(arrow.DELETED, arrow.constant(False, pa.bool_(), len(batch)))
+            values[arrow.OBSERVED_AT] = arrow.constant(self.observed_at, arrow.INSTANT, len(batch))
+            typed = arrow.conform(pa.RecordBatch.from_pydict(values), spool.schema)
+            if not window:
+                spool.add(None, typed)
+                continue
+            for day, part in window.split(typed, [values[cursor] for cursor in cursors]):
+                spool.add(day, part)
+        return spool
+
+    def _batches(self, query: Composable) -> Iterator[pa.RecordBatch]:
+        with adbc.connect(conninfo(self._url), autocommit=True) as db, db.cursor() as cursor:
+            # A parallel scan would only hand every row from process to process once more.
+            for statement in (*self._joining, "set local max_parallel_workers_per_gather = 0"):
+                cursor.executescript(statement)
+            cursor.adbc_statement.set_options(**{"adbc.postgresql.batch_size_hint_bytes": str(arrow.CHUNK_BYTES)})
+            cursor.execute(query.as_string())
+            yield from read_ahead(iter(cursor.fetch_record_batch()))
+
+    def _count(
+        self, table: DatabaseTable, rows: Composable, window: Window | None
+    ) -> tuple[dict[date | None, Totals], set[str]]:
+        """The source's own totals for each day, and the columns with values that only text can hold."""
+        times = [name for name, type_ in self.types[table.name].items() if type_ in pgtypes.TIMES]
+        days: list[date | None] = list(window.days) if window else [None]
+        positions = window.positions() if window and table.cursors else [SQL("1")]
+        query = sql(
+            "select count(*), array[{sums}]::numeric[], array[{finite}]::boolean[], {positions}"
+            " from {rows} r group by {groups}",
+            sums=joined(sql("coalesce(sum({name}), 0)", name=Identifier(name)) for name in table.summed_columns),
+            finite=joined(sql(IS_FINITE, name=Identifier(name)) for name in times),
+            positions=joined(positions),
+            rows=rows,
+            groups=joined(SQL(str(FIRST_POSITION_COLUMN + offset)) for offset in range(len(positions))),
+        )
+        totals: dict[date | None, Totals] = defaultdict(Totals)
+        as_text: set[str] = set()
+        with self.connection() as db:
+            for count, sums, finite, *places in db.execute(query):
+                by_column = dict(zip(table.summed_columns, sums, strict=True))
+                as_text |= {name for name, total in by_column.items() if not total.is_finite()}
+                as_text |= {name for name, is_finite in zip(times, finite, strict=True) if is_finite is False}
+                for place in set(places):
+                    if 1 <= place <= len(days):
+                        totals[days[place - 1]].add(Totals(count, by_column))
+        return totals, as_text
+
+
+def _as_read(field: pa.Field) -> Composable:
+    """The driver's own reading is only trusted for the types that it gives exactly."""
+    if field.type == pa.string() or pa.types.is_decimal(field.type):
+        return cast(Identifier(field.name), "text")
+    return Identifier(field.name)
+
+
+@contextmanager
+def open_snapshot(site: Site, source: PostgresSource, last_day: date, erased: Keys) -> Iterator[Snapshot]:
+    """A snapshot that holds every commit made up to the end of `last_day`."""
+    end = midnight(last_day + ONE_DAY, site.settings.timezone)
+    with connect(site.url_of(source.connection)) as db:
+        replica.wait_for(db, source.name, end, site.settings.replica_wait_seconds)
+        with locks.observation(site) as observed_at:
+            db.execute(BEGIN)
+            name = scalar(db, "select pg_export_snapshot()")
+        db.execute("set local idle_in_transaction_session_timeout = 0")
+        yield Snapshot(site, source, db, name, observed_at, erased)

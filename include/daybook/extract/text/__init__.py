@@ -1,0 +1,1 @@
+"""Turns text, as people and APIs write it, into the declared types. It never guesses."""

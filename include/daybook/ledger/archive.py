@@ -1,0 +1,99 @@
+"""The ledger's copy in the lake: a JSON record of each publication and each decision. A restore starts from these."""
+
+import json
+from dataclasses import asdict, astuple, dataclass
+from datetime import date, datetime
+from typing import TYPE_CHECKING, Any
+
+from daybook.core.errors import Blocked, Refused
+from daybook.core.postgres import Connection
+from daybook.core.threads import map_ahead
+from daybook.lake import paths
+from daybook.ledger import loads
+from daybook.ledger.builds import Logic
+from daybook.ledger.decisions import Decision, Item
+from daybook.ledger.publications import Publication
+
+if TYPE_CHECKING:
+    from daybook.core.s3 import Store
+
+FORMAT = 1
+READS_AT_ONCE = 4
+
+
+@dataclass(frozen=True)
+class PublicationRecord:
+    """A publication, with the batches and decisions that it added to the one before, whose mark is `after_mark`."""
+
+    publication: Publication
+    after_mark: int
+    logic: Logic
+    batches: list[tuple[str, datetime]]
+    decisions: list[int]
+
+
+def is_warehouse_lost(lake: "Store", db: Connection) -> bool:
+    """Whether the warehouse is empty although its lake has been published from."""
+    return not loads.last_load(db) and bool(lake.etags(paths.PUBLICATIONS))
+
+
+def write_publication(lake: "Store", record: PublicationRecord) -> None:
+    fields = asdict(record.publication) | {
+        "after_mark": record.after_mark,
+        "logic": astuple(record.logic),
+        "batches": record.batches,
+        "decisions": record.decisions,
+    }
+    _write(lake, paths.publication_path(record.publication.publication_id), fields)
+
+
+def read_publications(lake: "Store") -> list[PublicationRecord]:
+    return [_publication_record(fields) for fields in _read_all(lake, paths.PUBLICATIONS)]
+
+
+def write_decision(lake: "Store", decision: Decision) -> None:
+    _write(lake, paths.decision_path(decision.decision_id), asdict(decision))
+
+
+def rewrite_items(lake: "Store", decision_id: int, items: list[Item]) -> None:
+    path = paths.decision_path(decision_id)
+    _write(lake, path, _read(lake, path) | {"items": items})
+
+
+def read_decisions(lake: "Store") -> list[Decision]:
+    return [
+        Decision(**fields | {"decided_at": datetime.fromisoformat(fields["decided_at"])})
+        for fields in _read_all(lake, paths.DECISIONS)
+    ]
+
+
+def _publication_record(fields: dict[str, Any]) -> PublicationRecord:
+    publication = Publication(
+        publication_id=fields["publication_id"],
+        mark=fields["mark"],
+        published_at=datetime.fromisoformat(fields["published_at"]),
+        tables=fields["tables"],
+        days=[date.fromisoformat(day) for day in fields["days"]],
+    )
+    batches = [(path, datetime.fromisoformat(observed_at)) for path, observed_at in fields["batches"]]
+    return PublicationRecord(publication, fields["after_mark"], Logic(*fields["logic"]), batches, fields["decisions"])
+
+
+def _write(lake: "Store", path: str, fields: dict[str, Any]) -> None:
+    lake.write_json(path, {"format": FORMAT} | fields)
+
+
+def _read_all(lake: "Store", prefix: str) -> list[dict[str, Any]]:
+    return list(map_ahead(lambda path: _read(lake, path), sorted(lake.etags(prefix)), READS_AT_ONCE))
+
+
+def _read(lake: "Store", path: str) -> dict[str, Any]:
+    try:
+        fields: dict[str, Any] = json.loads(lake.read(path))
+    except ValueError:
+        raise Blocked(
+            f"{lake.url}/{path} is damaged. Nothing was changed. Put back an earlier version of it."
+        ) from None
+    if fields.pop("format") > FORMAT:
+        raise Refused(f"A later Daybook wrote {lake.url}/{path}. Upgrade this one.")
+    return fields

@@ -1,0 +1,133 @@
+"""Each dbt build, the models that it made, and the gate's verdict on it."""
+
+from dataclasses import asdict, dataclass
+from datetime import datetime
+from typing import Literal
+
+from psycopg.sql import Identifier
+from psycopg.types.json import Jsonb
+from psycopg.types.range import Range
+
+from daybook.core.days import Days
+from daybook.core.postgres import Connection, pairs, scalar
+
+Verdict = Literal["passed", "held", "blocked", "published"]
+# Since the last publication, a model is as it was, or was patched, or was rebuilt whole.
+ModelState = Literal["published", "changed", "rebuilt"]
+
+
+@dataclass(frozen=True)
+class Model:
+    """What audit and publish need from dbt's manifest."""
+
+    schema: str
+    table: str
+    key: list[str]
+    is_mart: bool
+    day_column: str | None
+    parents: list[str]
+
+    @property
+    def relation(self) -> Identifier:
+        return Identifier(self.schema, self.table)
+
+
+@dataclass(frozen=True)
+class Logic:
+    """Checksums of the code that a build ran: of what any model may depend on, and of the models themselves."""
+
+    project_digest: str
+    models_digest: str
+
+
+@dataclass(frozen=True)
+class Build:
+    """One run of `dbt build`, over every load up to `mark`. `models` is empty until it has finished."""
+
+    build_id: int
+    mark: int
+    logic: Logic
+    is_finished: bool
+    error: str | None
+    verdict: Verdict | None
+    models: dict[str, Model]
+
+    @property
+    def marts(self) -> dict[str, Model]:
+        return {name: model for name, model in self.models.items() if model.is_mart}
+
+
+def last_build(db: Connection) -> Build | None:
+    return _one(db, "select * from daybook.builds order by build_id desc limit 1")
+
+
+def last_published_build(db: Connection) -> Build | None:
+    return _one(db, "select * from daybook.builds where verdict = 'published' order by build_id desc limit 1")
+
+
+def build_behind(db: Connection, mark: int) -> Build | None:
+    """The build that first showed readers this mark."""
+    query = "select * from daybook.builds where verdict = 'published' and mark >= %s order by build_id limit 1"
+    return _one(db, query, mark)
+
+
+def first_started_at(db: Connection) -> datetime | None:
+    started_at: datetime | None = scalar(db, "select min(started_at) from daybook.builds")
+    return started_at
+
+
+def start(db: Connection, mark: int, logic: Logic, days: Days | None) -> int:
+    """For the holder of the lock. Returns the build's id, which is the lock's epoch."""
+    query = """
+        insert into daybook.builds (build_id, mark, project_digest, models_digest, days)
+        select epoch, %s, %s, %s, %s from daybook.epoch
+        returning build_id
+    """
+    covered = Range(days.first, days.last, "[]") if days else None
+    return int(scalar(db, query, [mark, logic.project_digest, logic.models_digest, covered]))
+
+
+def fail(db: Connection, build_id: int, error: str) -> None:
+    db.execute("update daybook.builds set error = %s where build_id = %s", [error, build_id])
+
+
+def finish(db: Connection, build_id: int, models: list[Model]) -> None:
+    by_table = {model.table: asdict(model) for model in models}
+    with db.transaction():
+        # A model that sat this build out will have missed its changes, so it starts afresh if it comes back.
+        db.execute("delete from daybook.models where name <> all(%s)", [list(by_table)])
+        query = "update daybook.builds set finished_at = now(), models = %s where build_id = %s"
+        db.execute(query, [Jsonb(by_table), build_id])
+
+
+def set_verdict(db: Connection, build: Build, verdict: Verdict) -> None:
+    db.execute("update daybook.builds set verdict = %s where build_id = %s", [verdict, build.build_id])
+
+
+def withdraw_passes(db: Connection) -> None:
+    """Have a build that passed, and is not yet published, judged again."""
+    db.execute("update daybook.builds set verdict = null where verdict = 'passed'")
+
+
+def model_states(db: Connection) -> dict[str, ModelState]:
+    return pairs(db, "select name, state from daybook.models")
+
+
+def mark_published(db: Connection, build: Build) -> None:
+    db.execute("update daybook.models set state = 'published'")
+    set_verdict(db, build, "published")
+
+
+def _one(db: Connection, query: str, *params: object) -> Build | None:
+    row = db.execute(query, params).fetchone()
+    if not row:
+        return None
+    return Build(
+        build_id=row.build_id,
+        mark=row.mark,
+        logic=Logic(row.project_digest, row.models_digest),
+        is_finished=row.finished_at is not None,
+        error=row.error,
+        verdict=row.verdict,
+        models={name: Model(**model) for name, model in (row.models or {}).items()},
+    )

@@ -1,0 +1,56 @@
+"""Which days of a source are loaded, and which of them readers see."""
+
+from dataclasses import dataclass
+from datetime import date
+
+from daybook.core.postgres import Connection, scalar
+from daybook.ledger import publications
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """The days of one source. Each set lies within the one before it."""
+
+    # Raw holds them.
+    loaded: set[date]
+    # Readers see them.
+    published: set[date]
+    # Readers see all that was ever loaded for them, so no later reading waits at the gate.
+    settled: set[date]
+
+    @property
+    def waiting(self) -> set[date]:
+        return self.loaded - self.settled
+
+
+def coverage(db: Connection, source: str, mark: int | None = None) -> Coverage:
+    """As readers see it now, or as they saw it in the publication with that mark."""
+    if mark is None:
+        mark = publications.published_mark(db)
+    query = """
+        select day, min(load_id) as first_load, max(load_id) as last_load
+        from daybook.batches
+        where source = %s and day is not null
+        group by day
+    """
+    days = db.execute(query, [source]).fetchall()
+    return Coverage(
+        loaded={each.day for each in days},
+        published={each.day for each in days if each.first_load <= mark},
+        settled={each.day for each in days if each.last_load <= mark},
+    )
+
+
+def new_days(db: Connection, source: str, mark: int) -> set[date]:
+    """The days that readers would see for the first time, were the loads up to `mark` published."""
+    return coverage(db, source, mark).published - coverage(db, source).published
+
+
+def latest_day(db: Connection, mark: int) -> date | None:
+    """The latest day of any source in the loads up to `mark`."""
+    day: date | None = scalar(db, "select max(day) from daybook.batches where load_id <= %s", [mark])
+    return day
+
+
+def latest_published_day(db: Connection) -> date | None:
+    return latest_day(db, publications.published_mark(db))

@@ -1,0 +1,110 @@
+"""What people have decided. Each decision counts as a load, and takes that load's number."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Literal
+
+from daybook.core.postgres import Connection, pairs, record, records, scalar, scalars
+from daybook.core.sources import Table
+from daybook.ledger import builds, loads
+
+Kind = Literal["accept", "quarantine", "approve", "revoke", "erase"]
+# A check (none for a quarantine or an erasure), and what the decision covers, as JSON.
+Item = tuple[str | None, str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Proposal:
+    """A decision that has yet to be made. `subject` says in words what `items` cover."""
+
+    kind: Kind
+    source: str
+    table_name: str
+    subject: str
+    items: list[Item] = field(default_factory=list)
+    revokes: int | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Decision(Proposal):
+    """A proposal that someone has made so."""
+
+    decision_id: int
+    why: str
+    who: str
+    decided_at: datetime
+
+
+def make(db: Connection, proposal: Proposal, why: str, who: str) -> Decision:
+    decided_at = scalar(db, "select now()")
+    decision = Decision(**vars(proposal), decision_id=loads.next_load(db), why=why, who=who, decided_at=decided_at)
+    add(db, decision)
+    return decision
+
+
+def add(db: Connection, decision: Decision) -> None:
+    query = """
+        insert into daybook.decisions values (
+            %(decision_id)s, %(kind)s, %(source)s, %(table_name)s, %(subject)s, %(revokes)s,
+            %(why)s, %(who)s, %(decided_at)s
+        )
+    """
+    loads.add_load(db, decision.decision_id)
+    db.execute(query, vars(decision))
+    with db.cursor().copy("copy daybook.decided from stdin") as copy:
+        for check, item in decision.items:
+            copy.write_row((decision.decision_id, check, item))
+    builds.withdraw_passes(db)
+
+
+def history(db: Connection) -> list[Decision]:
+    """Every decision, oldest first, without its items."""
+    return records(db, Decision, "select * from daybook.decisions order by decision_id")
+
+
+def revocations(db: Connection) -> dict[int, int]:
+    """For each decision that was taken back, the one that took it back."""
+    return pairs(db, "select revokes, decision_id from daybook.decisions where revokes is not null")
+
+
+def in_force(db: Connection, decision_id: int) -> Decision | None:
+    """That decision, without its items, if it covers anything and has not been taken back."""
+    query = """
+        select * from daybook.decisions
+        where decision_id = %s and decision_id in (select decision_id from daybook.in_force)
+    """
+    return record(db, Decision, query, [decision_id])
+
+
+def ids_between(db: Connection, after: int, mark: int) -> list[int]:
+    query = "select decision_id from daybook.decisions where decision_id > %s and decision_id <= %s order by 1"
+    return scalars(db, query, [after, mark])
+
+
+def let_through(db: Connection, table: Table, check: str) -> list[str]:
+    """The items, as JSON, that people have accepted or approved for one check."""
+    query = "select item::text from daybook.in_force where (source, table_name, check_name) = (%s, %s, %s)"
+    return scalars(db, query, [table.source, table.name, check])
+
+
+def quarantines(db: Connection, table: Table) -> dict[str, bool]:
+    """The content of each row that was ever put in quarantine, and whether it still is."""
+    query = """
+        select item::text, bool_or(later.decision_id is null)
+        from daybook.decided
+        join daybook.decisions as decision using (decision_id)
+        left join daybook.decisions as later on later.revokes = decision.decision_id
+        where decision.kind = 'quarantine' and (decision.source, decision.table_name) = (%s, %s)
+        group by item
+    """
+    return pairs(db, query, [table.source, table.name])
+
+
+def erased_keys(db: Connection, source: str) -> dict[str, list[str]]:
+    """For each table, the keys (as JSON) whose personal columns are erased."""
+    query = """
+        select table_name, array_agg(distinct item::text) from daybook.in_force
+        where kind = 'erase' and source = %s
+        group by table_name
+    """
+    return pairs(db, query, [source])

@@ -1,0 +1,15 @@
+delete from daybook.objects where path in (select path from daybook.batches where source = {source});
+delete from daybook.batches where source = {source};
+delete from daybook.findings where source = {source};
+delete from daybook.decided where decision_id in (select decision_id from daybook.decisions where source = {source});
+delete from daybook.decisions where source = {source};
+
+with gone as (delete from daybook.holds where source = {source} returning hold_id)
+delete from daybook.incidents using gone
+where (scope, key) in (('holds', hold_id::text), ('watchdog', 'hold ' || hold_id));
+
+delete from daybook.models where name = any({tables}::text[]);
+update daybook.builds set models = models - {tables}::text[], error = null;
+update daybook.publications
+set tables = array(select name from unnest(tables) as name where name <> all({tables}::text[]));
+update daybook.publications set days = array[]::date[] where cardinality(tables) = 0

@@ -1,0 +1,88 @@
+"""Loads, and the lake's objects and batches that each one took."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import date, datetime
+
+from psycopg.types.json import Jsonb
+
+from daybook.core.postgres import Connection, pairs, records, scalar, sql_file
+from daybook.core.sources import Table
+
+
+@dataclass(frozen=True)
+class LoadedBatch:
+    """What one snapshot of the source added to one lake object. `day` is None for rows that were read by key."""
+
+    path: str
+    observed_at: datetime
+    source: str
+    table_name: str
+    day: date | None
+    load_id: int
+    lake_rows: int
+    source_rows: int
+    source_sums: dict[str, str]
+    is_scheduled: bool
+    files: list[str]
+
+
+def last_load(db: Connection) -> int:
+    return int(scalar(db, "select coalesce(max(load_id), 0) from daybook.loads"))
+
+
+def next_load(db: Connection) -> int:
+    load_id = last_load(db) + 1
+    add_load(db, load_id)
+    return load_id
+
+
+def add_load(db: Connection, load_id: int) -> None:
+    db.execute("insert into daybook.loads values (%s) on conflict do nothing", [load_id])
+
+
+def loaded_etags(db: Connection) -> dict[str, str]:
+    """For each lake object, its ETag when it was last loaded whole."""
+    return pairs(db, "select path, etag from daybook.objects")
+
+
+def record_etags(db: Connection, etags: dict[str, str]) -> None:
+    query = """
+        insert into daybook.objects select * from unnest(%s::text[], %s::text[])
+        on conflict (path) do update set etag = excluded.etag
+    """
+    db.execute(query, [list(etags), list(etags.values())])
+
+
+def loaded_batches(db: Connection, paths: list[str]) -> set[tuple[str, datetime]]:
+    """The batches of these objects that raw holds, each by its path and its time."""
+    return set(db.execute("select path, observed_at from daybook.batches where path = any(%s)", [paths]))
+
+
+def record_batches(db: Connection, batches: Iterable[LoadedBatch]) -> None:
+    with db.cursor().copy("copy daybook.batches from stdin") as copy:
+        for batch in batches:
+            columns = vars(batch) | {"source_sums": Jsonb(batch.source_sums)}
+            copy.write_row(list(columns.values()))
+
+
+def batches_between(db: Connection, after: int, mark: int) -> list[LoadedBatch]:
+    """The batches of the loads above `after`, up to `mark`."""
+    query = "select * from daybook.batches where load_id > %s and load_id <= %s order by load_id, path"
+    return records(db, LoadedBatch, query, [after, mark])
+
+
+def rows_loaded(db: Connection, after: int = 0) -> int:
+    return int(scalar(db, "select coalesce(sum(lake_rows), 0) from daybook.batches where load_id > %s", [after]))
+
+
+def files_read(db: Connection, table: Table) -> dict[date, list[str]]:
+    """For each day, the versions of the dropped files that it was last read from."""
+    query = "select day, files from daybook.batches where (source, table_name) = (%s, %s) order by observed_at"
+    return pairs(db, query, [table.source, table.name])
+
+
+def daily_volumes(db: Connection, source: str, limit: int) -> list[tuple[date, int]]:
+    """The rows that the source held for each of the latest days, oldest first."""
+    latest = db.execute(sql_file(__file__, "daily_volumes.sql", source=source, limit=limit))
+    return sorted(latest)

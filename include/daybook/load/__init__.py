@@ -1,0 +1,1 @@
+"""Load: from the lake to raw."""

@@ -1,0 +1,110 @@
+"""Appends the rows of lake objects to a raw table, by binary COPY."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import groupby
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from pgpq import ArrowToPostgresBinaryEncoder
+from psycopg import Copy
+from psycopg.sql import Identifier
+
+from daybook.core.postgres import Connection, cast, definitions, joined, names, sql
+from daybook.core.sources import Table
+from daybook.lake import arrow, paths
+from daybook.lake.objects import LakeObject
+from daybook.warehouse import raw
+
+COPY_BYTES = 4 << 20
+HEADER = b"PGCOPY\n\xff\r\n\0" + bytes(8)
+TRAILER = b"\xff\xff"
+ADDED = {arrow.DELETED: "boolean", arrow.OBSERVED_AT: "timestamptz", "_day": "date", "_load_id": "bigint"}
+
+# Rows, by their object's path and their batch's time.
+Counts = Counter[tuple[str, datetime]]
+
+
+@dataclass
+class Shape:
+    """Columns in order, with their Postgres types. One that holds a NaN or an infinity is sent as text."""
+
+    types: list[tuple[str, str]]
+    as_text: set[str]
+
+
+@dataclass
+class Chunk:
+    """Rows in Postgres's binary format."""
+
+    shape: Shape
+    counts: Counts
+    data: bytes
+
+
+def append(
+    db: Connection, table: Table, wanted: Iterable[tuple[LakeObject, Collection[datetime]]], load_id: int
+) -> Counts:
+    """Append these batches of these objects."""
+    counts = Counts()
+    sent = 0
+
+    def shape_and_turn(chunk: Chunk) -> tuple[Shape, int]:
+        """Equal for chunks that share a COPY. In a much longer one, Postgres would stop to write out its buffers."""
+        nonlocal sent
+        sent += len(chunk.data)
+        return chunk.shape, sent // COPY_BYTES
+
+    chunks = (chunk for lake_object, times in wanted for chunk in _encode(lake_object, times, load_id))
+    # A group ends only once the next chunk has been encoded, so that happens while Postgres is still taking rows.
+    for (shape, _), alike in groupby(chunks, shape_and_turn):
+        with _copying(db, table, shape) as copy:
+            for chunk in alike:
+                copy.write(memoryview(chunk.data))
+                counts.update(chunk.counts)
+    return counts
+
+
+def _encode(lake_object: LakeObject, times: Collection[datetime], load_id: int) -> Iterator[Chunk]:
+    path = lake_object.path
+    shape = Shape(list(lake_object.types.items()), lake_object.rows.as_text)
+    with lake_object:
+        for rows in lake_object.read():
+            if len(times) < len(lake_object.batches):
+                rows = rows.filter(pc.is_in(rows[arrow.OBSERVED_AT], pa.array(list(times), arrow.INSTANT)))
+            found = pc.value_counts(rows[arrow.OBSERVED_AT]).to_pylist()
+            rows = rows.append_column("_day", arrow.constant(paths.day_in(path), pa.date32(), len(rows)))
+            rows = rows.append_column("_load_id", arrow.constant(load_id, pa.int64(), len(rows)))
+            counts = Counts({(path, each["values"]): each["counts"] for each in found})
+            yield Chunk(shape, counts, _as_binary(rows))
+
+
+def _as_binary(rows: pa.RecordBatch) -> bytes:
+    """Without the header and the trailer, which many chunks share."""
+    encoder = ArrowToPostgresBinaryEncoder(rows.schema)
+    encoder.write_header()
+    return bytes(encoder.write_batch(rows) + encoder.finish().removesuffix(TRAILER))
+
+
+@contextmanager
+def _copying(db: Connection, table: Table, shape: Shape) -> Iterator[Copy]:
+    types = dict(shape.types)
+    sent_as = types | dict.fromkeys(shape.as_text, "text") | ADDED
+    # A binary COPY trusts its bytes, so it only goes straight into raw where the types are the very same.
+    present = raw.ensure(db, table, types)
+    columns = names(sent_as)
+    is_direct = all(sent_as[column] == present[column] for column in types)
+    target = table.raw if is_direct else Identifier("pg_temp", "incoming")
+    if not is_direct:
+        db.execute(sql("create temp table incoming ({columns})", columns=definitions(sent_as)))
+    with db.cursor().copy(sql("copy {target} ({columns}) from stdin binary", target=target, columns=columns)) as copy:
+        copy.write(HEADER)
+        yield copy
+        copy.write(TRAILER)
+    if not is_direct:
+        values = joined(cast(Identifier(name), present[name]) for name in sent_as)
+        insert = "insert into {raw} ({columns}) select {values} from incoming; drop table incoming"
+        db.execute(sql(insert, raw=table.raw, columns=columns, values=values))

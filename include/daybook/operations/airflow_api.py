@@ -1,0 +1,164 @@
+"""Airflow's REST API, for callers that cannot afford to import Airflow."""
+
+import getpass
+import os
+import re
+from collections.abc import Iterator
+from datetime import UTC, date, datetime
+from typing import Any
+from urllib.parse import quote
+
+import httpx
+from pydantic import BaseModel
+
+from daybook.core.days import Days
+from daybook.core.errors import OK, DaybookError, Refused
+
+PAGE = 100
+UNDER_WAY = ["queued", "running"]
+FINISHED = ["success", "failed"]
+
+
+class Unreachable(DaybookError):
+    """Airflow does not answer, perhaps only for now."""
+
+
+class Dag(BaseModel):
+    """A stale DAG is one that no file defines any more."""
+
+    is_paused: bool
+    is_stale: bool
+
+
+class DagRun(BaseModel):
+    """One run of a DAG."""
+
+    dag_run_id: str
+    run_type: str
+    state: str
+    conf: dict[str, Any] | None
+    logical_date: datetime | None
+    start_date: datetime | None
+    end_date: datetime | None
+    duration: float | None
+    note: str | None
+
+    @property
+    def params(self) -> dict[str, Any]:
+        return self.conf or {}
+
+    @property
+    def day_count(self) -> int:
+        """How many days it was asked to take."""
+        first = self.params.get("business_date")
+        last = self.params.get("end_date")
+        if not (first and last):
+            return 1
+        return len(Days(date.fromisoformat(first), date.fromisoformat(last)))
+
+
+class Task(BaseModel):
+    """One task of one run."""
+
+    dag_id: str
+    dag_run_id: str
+    task_id: str
+    map_index: int
+    try_number: int
+    state: str | None
+    queued_when: datetime | None
+    end_date: datetime | None
+    duration: float | None
+
+
+class Outcome(BaseModel):
+    """What a task said of itself. One that was killed has said nothing."""
+
+    summary: str = ""
+    exit_code: int = OK
+
+
+class Airflow:
+    """The Airflow that the environment names, under the login that it gives."""
+
+    def __init__(self) -> None:
+        try:
+            self.url = os.environ["DAYBOOK_AIRFLOW_URL"].rstrip("/")
+            self._login = {
+                "username": os.environ["DAYBOOK_AIRFLOW_USER"],
+                "password": os.environ["DAYBOOK_AIRFLOW_PASSWORD"],
+            }
+        except KeyError as error:
+            raise Refused(f"{error.args[0]} is not set. Run `make up`, then `source .daybook/env.sh`.") from None
+        # A proxy from the environment has no business with the local stack's password.
+        self._http = httpx.Client(base_url=self.url, timeout=60, trust_env=self.url.startswith("https:"))
+
+    def call(self, method: str, *path: object, body: Any = None, **params: Any) -> Any:
+        """The response's JSON, or None if there is no such thing."""
+        url = "/api/v2/" + "/".join(quote(str(part), safe="") for part in path)
+        try:
+            if "Authorization" not in self._http.headers:
+                self._log_in()
+            response = self._http.request(method, url, json=body, params=params)
+        except httpx.TransportError as error:
+            raise Unreachable(f"Airflow does not answer at {self.url} ({error}). Start it with `make up`.") from None
+        if response.status_code == httpx.codes.NOT_FOUND:
+            return None
+        if response.is_error:
+            error_type = Unreachable if response.is_server_error else Refused
+            raise error_type(f"Airflow refused {method} {url}: {response.text}")
+        return response.json() if response.content else {}
+
+    def _log_in(self) -> None:
+        response = self._http.post("/auth/token", json=self._login)
+        if response.is_error:
+            raise Refused(f"Airflow refused the login of {self._login['username']}. Check DAYBOOK_AIRFLOW_PASSWORD.")
+        self._http.headers["Authorization"] = f"Bearer {response.json()['access_token']}"
+
+    def pages(self, key: str, *path: object, **params: Any) -> Iterator[dict[str, Any]]:
+        offset = 0
+        while answer := self.call("GET", *path, limit=PAGE, offset=offset, **params):
+            yield from answer[key]
+            if len(answer[key]) < PAGE:
+                return
+            offset += PAGE
+
+    def dag(self, dag: str) -> Dag | None:
+        found = self.call("GET", "dags", dag)
+        return Dag(**found) if found else None
+
+    def set_paused(self, dag: str, is_paused: bool) -> None:
+        self.call("PATCH", "dags", dag, body={"is_paused": is_paused}, update_mask="is_paused")
+
+    def run(self, dag: str, run_id: str) -> DagRun | None:
+        found = self.call("GET", "dags", dag, "dagRuns", run_id)
+        return DagRun(**found) if found else None
+
+    def runs(self, dag: str, **params: Any) -> Iterator[DagRun]:
+        return (DagRun(**each) for each in self.pages("dag_runs", "dags", dag, "dagRuns", **params))
+
+    def latest_successes(self, dag: str) -> Iterator[DagRun]:
+        return self.runs(dag, state="success", order_by="-end_date")
+
+    def tasks(self, dag: str = "~", run_id: str = "~", **params: Any) -> list[Task]:
+        """To Airflow, ~ means any DAG or any run."""
+        found = self.pages("task_instances", "dags", dag, "dagRuns", run_id, "taskInstances", **params)
+        return [Task(**each) for each in found]
+
+    def outcome(self, task: Task) -> Outcome:
+        path = ("dags", task.dag_id, "dagRuns", task.dag_run_id, "taskInstances", task.task_id)
+        entry = self.call("GET", *path, "xcomEntries", "outcome", map_index=task.map_index, stringify=False)
+        return Outcome(**entry["value"]) if entry else Outcome()
+
+    def trigger(self, dag: str, conf: dict[str, Any]) -> str:
+        """Start a run with no logical date, since two runs cannot share one. Returns its id.
+
+        Airflow records the login, which people may share, so the id also names the user of this machine.
+        """
+        who = re.sub(r"[^A-Za-z0-9_-]", "_", getpass.getuser())
+        run_id = f"manual__{datetime.now(UTC):%Y-%m-%dT%H%M%S.%f}__{who}"
+        self.call("POST", "dags", dag, "dagRuns", body={"dag_run_id": run_id, "logical_date": None, "conf": conf})
+        return run_id
+
+    def link(self, dag: str, run_id: str) -> str:
+        return f"{self.url}/dags/{dag}/runs/{quote(run_id, safe='')}"

@@ -1,0 +1,72 @@
+"""Checks, before the first run, what would otherwise go wrong in silence."""
+
+import io
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from secrets import randbelow, token_hex
+
+import psycopg
+from botocore.exceptions import BotoCoreError, ClientError
+
+from daybook.core.errors import DaybookError
+from daybook.core.postgres import scalar
+from daybook.core.problems import POOLER, Problem, postgres_problems
+from daybook.core.site import Site
+from daybook.core.sources import Source
+from daybook.extract.kinds import extractor_of
+
+WRONG_ETAG = f'"{"0" * 32}"'
+
+
+def examine(site: Site) -> Iterator[tuple[str, list[Problem]]]:
+    """Each part that can be checked, with its problems."""
+    checks: dict[str, Callable[[], Iterable[Problem] | None]] = {
+        "warehouse": partial(_warehouse, site),
+        "lake": partial(_store, site, site.settings.lake_url),
+        "reports": partial(_store, site, site.settings.reports_url),
+    }
+    for source in site.sources.values():
+        checks[f"source {source.name}"] = partial(_source, site, source)
+    for name, check in checks.items():
+        try:
+            if (problems := check()) is not None:
+                yield name, list(problems)
+        except (psycopg.Error, BotoCoreError, ClientError, DaybookError) as error:
+            is_pooler = "startup parameter" in str(error)
+            yield name, [Problem("error", POOLER if is_pooler else f"{str(error).strip()}\nCheck its Connection.")]
+
+
+def _warehouse(site: Site) -> Iterator[Problem]:
+    with site.warehouse() as db, site.warehouse() as other:
+        yield from postgres_problems(db)
+        lock = randbelow(2**62)
+        first_has_it = scalar(db, "select pg_try_advisory_lock(%s)", [lock])
+        second_has_it = scalar(other, "select pg_try_advisory_lock(%s)", [lock])
+        if second_has_it or not first_has_it:
+            yield Problem("error", "Two connections took the same advisory lock. Connect to Postgres directly.")
+        for privilege in ("create", "temporary"):
+            if not scalar(db, "select has_database_privilege(current_database(), %s)", [privilege]):
+                yield Problem("error", f"Run:  grant {privilege} on database {db.info.dbname} to {db.info.user}")
+        if scalar(db, "select pg_is_in_recovery()"):
+            yield Problem("error", "It is a replica. Point the Connection at the primary.")
+
+
+def _store(site: Site, url: str) -> Iterator[Problem]:
+    store = site.store(url)
+    path = f"_doctor/{token_hex(8)}"
+    try:
+        is_created = store.replace(path, io.BytesIO(b"x"), etag=None)
+        is_created_again = store.replace(path, io.BytesIO(b"x"), etag=None)
+        is_overwritten = store.replace(path, io.BytesIO(b"y"), WRONG_ETAG)
+        if not is_created or is_created_again or is_overwritten:
+            cause = "It ignores conditional writes, so runs side by side could lose rows."
+            yield Problem("error", f"{cause} Use an S3 that honours them.")
+        elif path not in store.etags(path) or store.read(path) != b"x":
+            cause = "It does not list or return what was just written."
+            yield Problem("error", f"{cause} Use an S3 with strong consistency.")
+    finally:
+        store.delete(path)
+
+
+def _source(site: Site, source: Source) -> Iterable[Problem] | None:
+    return extractor_of(site, source).examine()

@@ -1,0 +1,69 @@
+"""The files that make a source: its YAML, its dbt source and a staging model a table."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import yaml
+from psycopg.sql import Identifier
+
+from daybook.core.settings import Settings
+from daybook.core.sources import Source, Table
+from daybook.operations.onboarding.naming import unique_name
+
+HEADER = "# Only the columns listed here are ever read. docs/sources.md explains each key.\n"
+
+
+class _Dumper(yaml.SafeDumper):
+    """Short lists on one line, and everything else in blocks."""
+
+
+def _represent_list(dumper: _Dumper, items: list[Any]) -> yaml.Node:
+    is_short = all(isinstance(each, str) for each in items)
+    return dumper.represent_sequence("tag:yaml.org,2002:seq", items, flow_style=is_short)
+
+
+_Dumper.add_representer(list, _represent_list)
+
+
+def _yaml(value: Any) -> str:
+    return yaml.dump(value, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=120)
+
+
+def files_of(settings: Settings, source: Source, written: dict[str, Any], reserved_words: set[str]) -> dict[Path, str]:
+    folder = settings.dbt_project / "models" / "staging" / source.name
+    tables = [{"name": name, "quoting": {"identifier": True}} for name in source.tables]
+    dbt_source = {"name": source.name, "schema": f"raw_{source.name}", "tables": tables}
+    files = {
+        settings.home / source.file: HEADER + _yaml(written),
+        folder / f"_{source.name}__sources.yml": _yaml({"sources": [dbt_source]}),
+    }
+    for name, table in source.tables.items():
+        files[folder / f"stg_{source.name}__{name}.sql"] = _staging_model(table, reserved_words)
+    return files
+
+
+def _staging_model(table: Table, reserved_words: set[str]) -> str:
+    aliases: dict[str, str] = {}
+    for column in table.columns:
+        if column in table.key or column not in table.personal:
+            name = unique_name(column, aliases.values(), 62)
+            aliases[column] = f"{name}_" if name in reserved_words else name
+
+    def quoted(column: str) -> str:
+        return column if aliases[column] == column else Identifier(column).as_string()
+
+    def as_text(sql: str) -> str:
+        """A name with a brace in it must not be read as Jinja."""
+        return f"{{{{ {json.dumps(sql, ensure_ascii=False)} }}}}" if "{" in sql else sql
+
+    selected = ",\n".join(
+        f"    {column}" if alias == column else f"    {as_text(quoted(column))} as {alias}"
+        for column, alias in aliases.items()
+    )
+    key = json.dumps([quoted(column) for column in table.key], ensure_ascii=False)
+    unique_key = json.dumps([aliases[column] for column in table.key], ensure_ascii=False)
+    return (
+        f"{{{{ config(unique_key={unique_key}) }}}}\n\nselect\n{selected}\n"
+        f'from {{{{ current_rows(source("{table.source}", "{table.name}"), {key}) }}}}\n'
+    )

@@ -1,0 +1,156 @@
+"""What no failing task would report: late data, gaps, slow runs, stuck tasks and forgotten holds."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from itertools import islice
+from statistics import median
+
+from daybook.core.contracts import WATCHDOG, Contract, contracted_dags, required_contract
+from daybook.core.days import Days, gaps, last_due
+from daybook.core.postgres import Connection
+from daybook.core.site import Site
+from daybook.core.sources import Source
+from daybook.ledger import builds, holds
+from daybook.ledger.coverage import Coverage, coverage
+from daybook.operations.airflow_api import UNDER_WAY, Airflow, DagRun
+from daybook.operations.alerts import raising
+from daybook.operations.alerts.raising import Alert
+
+RECENT_RUNS = 30
+USUAL_RUNS = 5
+# Twice a few seconds is noise.
+SLOW_AT_LEAST = timedelta(minutes=2)
+SHOWN_GAPS = 5
+
+
+def watch(site: Site, airflow: Airflow, now: datetime) -> str:
+    with site.warehouse() as db:
+        alerts = list(_Round(site, db, airflow, now).alerts())
+        raising.sync(db, site.settings, "watchdog", alerts)
+    return "\n".join(alert.title for alert in alerts) or "all is well"
+
+
+@dataclass(frozen=True)
+class _Round:
+    """One look at everything, as it is at `now`."""
+
+    site: Site
+    db: Connection
+    airflow: Airflow
+    now: datetime
+
+    def alerts(self) -> Iterator[Alert]:
+        contracts = {dag: required_contract(self.site, dag) for dag in contracted_dags(self.site)}
+        yield from self._stuck_tasks(contracts[WATCHDOG])
+        yield from self._old_holds(contracts[WATCHDOG])
+        for source in self.site.sources.values():
+            days = coverage(self.db, source.name)
+            yield from self._late_day(source, contracts[source.daily_dag], days)
+            yield from self._gaps(source, contracts[source.daily_dag], days)
+        for contract in contracts.values():
+            yield from self._slow_runs(contract)
+
+    def _late_day(self, source: Source, contract: Contract, days: Coverage) -> Iterator[Alert]:
+        minutes = contract.deadlines.data_fresh_minutes
+        if minutes is None:
+            return
+        due = last_due(self.site.settings, self.now - timedelta(minutes=minutes))
+        if due < self.site.settings.start_date or due in days.published:
+            return
+        # A new installation has as long as a run may take to load its history.
+        age = self.now - (builds.first_started_at(self.db) or self.now)
+        if not days.published and age < timedelta(minutes=contract.deadlines.run_end_minutes):
+            return
+
+        dag = self.airflow.dag(source.daily_dag)
+        if dag and dag.is_paused:
+            body = f"{source.daily_dag} is paused.\nRun:  airflow dags unpause {source.daily_dag}"
+        elif due in days.loaded:
+            body = "The day is loaded, and has not passed the gate.\nRun:  daybook status"
+        else:
+            body = f"No run has landed the day.\nRun:  {Days(due, due).command(source.name)}"
+        yield Alert(
+            key=f"late {source.daily_dag}",
+            contract=contract,
+            title=f"{source.name} is late",
+            body=body,
+            runbook="data-is-late",
+            day=due,
+        )
+
+    def _gaps(self, source: Source, contract: Contract, days: Coverage) -> Iterator[Alert]:
+        found = gaps(self.site.settings, days.loaded, until=max(days.loaded)) if days.loaded else []
+        if not found or any(self.airflow.runs(source.daily_dag, state=UNDER_WAY)):
+            return
+        shown = found[:SHOWN_GAPS]
+        listed = ", ".join(map(str, shown))
+        if len(found) > len(shown):
+            listed += " and more"
+        steps = "".join(f"\nRun:  {gap.command(source.name)}" for gap in shown)
+        yield Alert(
+            key=f"gap {source.daily_dag}",
+            contract=contract,
+            title=f"{source.name} has a gap",
+            body=f"No run has landed {listed}.{steps}",
+            runbook="there-is-a-gap",
+        )
+
+    def _slow_runs(self, contract: Contract) -> Iterator[Alert]:
+        for run in self.airflow.runs(contract.dag_id, state="running"):
+            elapsed = self.now - (run.start_date or self.now)
+            usual = self._usual_time(contract.dag_id) if _is_ordinary(run) else None
+            if elapsed > timedelta(minutes=contract.deadlines.run_end_minutes):
+                cause = f"its deadline is {contract.deadlines.run_end_minutes:g}"
+            elif usual and elapsed > max(2 * usual, SLOW_AT_LEAST):
+                cause = f"it usually takes {_minutes(usual):.1f}"
+            else:
+                continue
+            yield Alert(
+                key=f"slow {contract.dag_id}",
+                contract=contract,
+                title=f"{contract.dag_id} is slow",
+                body=f"{run.dag_run_id} has run for {_minutes(elapsed):.0f} minutes; {cause}.\nRun:  daybook status",
+                runbook="a-run-is-slow",
+            )
+
+    def _usual_time(self, dag: str) -> timedelta | None:
+        recent = islice(self.airflow.latest_successes(dag), RECENT_RUNS)
+        seconds = [run.duration for run in recent if run.duration and _is_ordinary(run)]
+        return timedelta(seconds=median(seconds)) if len(seconds) >= USUAL_RUNS else None
+
+    def _stuck_tasks(self, contract: Contract) -> Iterator[Alert]:
+        minutes = self.site.settings.queue_alert_minutes
+        too_early = self.now - timedelta(minutes=minutes)
+        queued = self.airflow.tasks(state="queued")
+        stuck = {
+            f"{task.dag_id}.{task.task_id}" for task in queued if task.queued_when and task.queued_when < too_early
+        }
+        if stuck:
+            yield Alert(
+                key="queue",
+                contract=contract,
+                title="Tasks are stuck in the queue",
+                body=f"No worker has taken {', '.join(sorted(stuck))} in {minutes:g} minutes.\nRun:  make up",
+                runbook="tasks-are-stuck-in-the-queue",
+            )
+
+    def _old_holds(self, contract: Contract) -> Iterator[Alert]:
+        hours = self.site.settings.hold_alert_hours
+        for hold in holds.open_holds(self.db):
+            if self.now - hold.opened_at > timedelta(hours=hours):
+                yield Alert(
+                    key=f"hold {hold.hold_id}",
+                    contract=contract,
+                    title=f"Hold {hold.hold_id} has waited over {hours:g} hours",
+                    body=str(hold),
+                    runbook="a-hold-is-waiting",
+                )
+
+
+def _is_ordinary(run: DagRun) -> bool:
+    return run.run_type != "backfill" and run.day_count == 1 and not run.params.get("full_refresh")
+
+
+def _minutes(period: timedelta) -> float:
+    return period.total_seconds() / 60

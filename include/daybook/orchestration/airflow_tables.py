@@ -1,0 +1,19 @@
+"""SQL on Airflow's own tables, which it does not promise to keep. Its API cannot rename or delete an Asset."""
+
+from daybook.core.postgres import connect, sql_file
+from daybook.core.site import Site
+
+
+def give_assets_their_names_as_uris(site: Site) -> None:
+    """Airflow keeps one Asset of a name active for ever, and ignores another of that name with a different URI."""
+    with connect(site.url_of("airflow_db")) as db:
+        db.execute(sql_file(__file__, "asset_uris.sql"))
+
+
+def delete_assets(site: Site, tables: list[str]) -> None:
+    query = """
+        with gone as (delete from asset where name = any(%s) returning id)
+        delete from asset_event where asset_id in (select id from gone)
+    """
+    with connect(site.url_of("airflow_db")) as db:
+        db.execute(query, [[f"analytics.{table}" for table in tables]])

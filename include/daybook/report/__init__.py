@@ -1,1 +1,0 @@
-"""Reports on the published tables."""

@@ -1,0 +1,33 @@
+"""The roles and databases of the stack's own Postgres. Every step is harmless to repeat."""
+
+from psycopg.sql import Identifier
+
+from daybook.core.postgres import Connection, connect, has_role, scalar, sql
+from daybook.stack.state import ROLES, State
+from daybook.warehouse import access
+
+
+def superuser(state: State, database: str = "postgres") -> Connection:
+    return connect(state.database_url("postgres", database))
+
+
+def create_roles(state: State, roles: tuple[str, ...] = ROLES) -> None:
+    with superuser(state) as db:
+        for role in roles:
+            if has_role(db, role):
+                continue
+            verifier = db.pgconn.encrypt_password(state.secret(role).encode(), role.encode()).decode()
+            db.execute(sql("create role {role} login password {verifier}", role=Identifier(role), verifier=verifier))
+
+
+def create_database(state: State, name: str, owner: str) -> None:
+    with superuser(state) as db:
+        if not scalar(db, "select true from pg_database where datname = %s", [name]):
+            db.execute(sql("create database {name} owner {owner}", name=Identifier(name), owner=Identifier(owner)))
+        db.execute(sql("revoke all on database {name} from public", name=Identifier(name)))
+
+
+def create_warehouse(state: State) -> None:
+    create_database(state, "warehouse", "pipeline")
+    with superuser(state, "warehouse") as db:
+        access.grant_warehouse(db)

@@ -1,0 +1,1 @@
+"""Transform: from raw to the models, by dbt."""

@@ -1,0 +1,94 @@
+"""How Daybook calls dbt on production."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from psycopg.conninfo import conninfo_to_dict
+
+from daybook import dbt_package
+from daybook.core import postgres
+from daybook.core.environ import environment
+from daybook.core.errors import DaybookError
+from daybook.core.settings import Settings, state_dir
+from daybook.core.site import Site
+
+if TYPE_CHECKING:
+    from dbt.cli.main import dbtRunnerResult
+
+# Takes the flags of `dbt build` and its environment, and returns dbt's own result, also when that is a failure.
+Builder = Callable[[list[str], dict[str, str]], "dbtRunnerResult"]
+
+# Models with this tag read published tables, so they are left to the DAGs that follow a publication.
+REPORTS = "tag:reports"
+TLS_OPTIONS = ("sslmode", "sslrootcert", "sslcert", "sslkey")
+
+
+def cache_dir() -> Path:
+    return state_dir() / "dbt"
+
+
+def target_dir() -> Path:
+    """Where production's manifest and parse cache are kept."""
+    return cache_dir() / "target"
+
+
+def docs_page() -> Path:
+    return cache_dir() / "docs" / "index.html"
+
+
+def project_environment(settings: Settings) -> dict[str, str]:
+    """What dbt needs to find and read the project, whoever runs it."""
+    return {
+        "DBT_PROJECT_DIR": str(settings.dbt_project),
+        "DBT_PROFILES_DIR": str(settings.dbt_project),
+        "DBT_DAYBOOK_MACROS": str(dbt_package.MACROS),
+        "DBT_TIMEZONE": settings.timezone.key,
+    }
+
+
+def login_environment(url: str) -> dict[str, str]:
+    """What profiles.yml reads. dbt scrubs the value of a DBT_ENV_SECRET_ variable from logs and artifacts."""
+    login = {name: str(value) for name, value in conninfo_to_dict(url).items()}
+    return {
+        "DBT_HOST": login.get("host", "localhost"),
+        "DBT_PORT": login.get("port", "5432"),
+        "DBT_DATABASE": login.get("dbname", ""),
+        "DBT_USER": login.get("user", ""),
+        "DBT_ENV_SECRET_PASSWORD": login.get("password", ""),
+        **{f"DBT_{name.upper()}": login.get(name, "") for name in TLS_OPTIONS},
+    }
+
+
+def production_environment(site: Site) -> dict[str, str]:
+    return {
+        **project_environment(site.settings),
+        **login_environment(site.url_of("warehouse")),
+        "DBT_DEFER": "false",
+        "DBT_STATE": "",
+        "DBT_LOG_LEVEL_FILE": "none",
+        "DBT_USE_COLORS": "false",
+        "PGOPTIONS": postgres.OPTIONS,
+    }
+
+
+def invoke(arguments: list[str], variables: dict[str, str], target: Path | None = None) -> "dbtRunnerResult":
+    """Run dbt in this process, for callers outside Airflow."""
+    from dbt.cli.main import dbtRunner
+
+    target = target or target_dir()
+    places = [f"--target-path={target}", f"--log-path={target}"]
+    with environment(variables):
+        return dbtRunner().invoke([*arguments, "--target=prod", *places, "--quiet"])
+
+
+def read_project(variables: dict[str, str], command: list[str], target: Path | None = None) -> "dbtRunnerResult":
+    """Run a dbt command that builds nothing, and so can only fail on the project itself."""
+    outcome = invoke(command, variables, target)
+    if not outcome.success:
+        raise DaybookError(f"dbt cannot read the project: {outcome.exception}")
+    return outcome
+
+
+def build_in_process(flags: list[str], variables: dict[str, str]) -> "dbtRunnerResult":
+    return invoke(["build", *flags], variables)

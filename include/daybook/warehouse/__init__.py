@@ -1,0 +1,1 @@
+"""The warehouse's schemas, its raw tables, and who may read what."""

@@ -1,0 +1,1 @@
+"""Pages: self-contained HTML, with no script and nothing fetched from anywhere."""

@@ -1,0 +1,25 @@
+"""Earlier releases of Daybook, taken from the repository's history."""
+
+import io
+import subprocess
+import tarfile
+
+import pytest
+
+from tests.support.project import ROOT
+
+COMMITS = {"0.1.0": "aaeaf60"}
+
+
+def check_out(release, folder):
+    result = subprocess.run(["git", "archive", COMMITS[release]], cwd=ROOT, capture_output=True, check=False)
+    if result.returncode:
+        pytest.skip(f"this copy of the repository lacks the commit of {release}")
+    with tarfile.open(fileobj=io.BytesIO(result.stdout)) as archive:
+        archive.extractall(folder, filter="data")
+
+
+def init_project(release, folder):
+    """What that release's `daybook init` wrote."""
+    with tarfile.open(ROOT / "releases" / f"{release}.tar.gz") as archive:
+        archive.extractall(folder, filter="data")
