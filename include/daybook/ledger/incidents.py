@@ -5,6 +5,9 @@ from datetime import date, datetime
 
 from daybook.core.postgres import Connection, records, scalar
 
+# The scope of a DAG's own failures is this, followed by its id.
+OF_DAG = "dag "
+
 
 @dataclass(frozen=True)
 class Incident:

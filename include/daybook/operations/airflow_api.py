@@ -127,6 +127,10 @@ class Airflow:
         found = self.call("GET", "dags", dag)
         return Dag(**found) if found else None
 
+    def import_errors(self) -> dict[str, str]:
+        """For each DAG file that cannot be imported, the traceback."""
+        return {each["filename"]: each["stack_trace"] for each in self.pages("import_errors", "importErrors")}
+
     def set_paused(self, dag: str, is_paused: bool) -> None:
         self.call("PATCH", "dags", dag, body={"is_paused": is_paused}, update_mask="is_paused")
 

@@ -1,6 +1,7 @@
-"""What no failing task would report: late data, gaps, slow runs, stuck tasks and forgotten holds."""
+"""What no failing task would report: late data, gaps, slow runs, stuck tasks, broken DAG files and forgotten holds."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import islice
@@ -8,10 +9,11 @@ from statistics import median
 
 from daybook.core.contracts import WATCHDOG, Contract, contracted_dags, required_contract
 from daybook.core.days import Days, gaps, last_due
+from daybook.core.errors import Refused
 from daybook.core.postgres import Connection
 from daybook.core.site import Site
 from daybook.core.sources import Source
-from daybook.ledger import builds, holds
+from daybook.ledger import builds, holds, incidents
 from daybook.ledger.coverage import Coverage, coverage
 from daybook.operations.airflow_api import UNDER_WAY, Airflow, DagRun
 from daybook.operations.alerts import raising
@@ -28,7 +30,19 @@ def watch(site: Site, airflow: Airflow, now: datetime) -> str:
     with site.warehouse() as db:
         alerts = list(_Round(site, db, airflow, now).alerts())
         raising.sync(db, site.settings, "watchdog", alerts)
+        _close_for_deleted_dags(db, airflow)
     return "\n".join(alert.title for alert in alerts) or "all is well"
+
+
+def _close_for_deleted_dags(db: Connection, airflow: Airflow) -> None:
+    """No run will ever close these. A DAG whose file is broken looks deleted too, and is not."""
+    of_dags = [each for each in incidents.open_incidents(db) if each.scope.startswith(incidents.OF_DAG)]
+    if not of_dags or airflow.import_errors():
+        return
+    for incident in of_dags:
+        dag = airflow.dag(incident.scope.removeprefix(incidents.OF_DAG))
+        if not dag or dag.is_stale:
+            incidents.close(db, incident, f"Closed: {incident.title}", "The DAG has been removed.")
 
 
 @dataclass(frozen=True)
@@ -41,10 +55,17 @@ class _Round:
     now: datetime
 
     def alerts(self) -> Iterator[Alert]:
-        contracts = {dag: required_contract(self.site, dag) for dag in contracted_dags(self.site)}
+        contracts = {WATCHDOG: required_contract(self.site, WATCHDOG)}
+        for dag in contracted_dags(self.site):
+            # A broken contract breaks its DAG's file, which has an alert of its own.
+            with suppress(Refused):
+                contracts[dag] = required_contract(self.site, dag)
+        yield from self._broken_files(contracts[WATCHDOG])
         yield from self._stuck_tasks(contracts[WATCHDOG])
         yield from self._old_holds(contracts[WATCHDOG])
         for source in self.site.sources.values():
+            if source.daily_dag not in contracts:
+                continue
             days = coverage(self.db, source.name)
             yield from self._late_day(source, contracts[source.daily_dag], days)
             yield from self._gaps(source, contracts[source.daily_dag], days)
@@ -133,6 +154,16 @@ class _Round:
                 title="Tasks are stuck in the queue",
                 body=f"No worker has taken {', '.join(sorted(stuck))} in {minutes:g} minutes.\nRun:  make up",
                 runbook="tasks-are-stuck-in-the-queue",
+            )
+
+    def _broken_files(self, contract: Contract) -> Iterator[Alert]:
+        for file in self.airflow.import_errors():
+            yield Alert(
+                key=f"broken {file}",
+                contract=contract,
+                title=f"dags/{file} cannot be imported",
+                body="Its DAGs do not run.\nRun:  airflow dags list-import-errors",
+                runbook="a-dag-file-is-broken",
             )
 
     def _old_holds(self, contract: Contract) -> Iterator[Alert]:

@@ -36,7 +36,7 @@ def alert_on_task_failure(context: Context) -> None:
     if not isinstance(cause, DaybookError):
         body += f"\nOnce the cause is mended:  {_command_to_run_again(run)}"
     if not _is_a_sources(run):
-        _alert(run, run.dag_id, _of_own_dag(run, f"failed at {task}", body))
+        _alert(run, _scope(run), _of_own_dag(run, f"failed at {task}", body))
         return
 
     contract = _contract(run)
@@ -49,7 +49,7 @@ def alert_on_task_failure(context: Context) -> None:
         runbook = "an-input-is-late"
     title = f"{run.dag_id} {what} at {task}"
     alert = Alert(key=what, contract=contract, title=title, body=body, runbook=runbook, day=_last_day(run))
-    _alert(run, WAREHOUSE if task in SHARED_TASKS else run.dag_id, alert)
+    _alert(run, WAREHOUSE if task in SHARED_TASKS else _scope(run), alert)
 
 
 def alert_on_run_timeout(context: Context) -> None:
@@ -57,7 +57,7 @@ def alert_on_run_timeout(context: Context) -> None:
     if context.get("reason") == "timed_out":
         run = Run(open_site(), context)
         body = f"The run passed its dagrun_timeout.\nOnce the cause is mended:  {_command_to_run_again(run)}"
-        _alert(run, run.dag_id, _of_own_dag(run, "timed out", body))
+        _alert(run, _scope(run), _of_own_dag(run, "timed out", body))
 
 
 def recover_on_run_success(context: Context) -> None:
@@ -71,7 +71,7 @@ def recover(run: Run, *scopes: str) -> None:
         # Another day's success does not mend a day that was never done.
         done = coverage(db, source.name).loaded if source else set(run.known_days or ())
         for incident in incidents.open_incidents(db):
-            is_mended = incident.scope == run.dag_id and (not incident.day or incident.day in done)
+            is_mended = incident.scope == _scope(run) and (not incident.day or incident.day in done)
             if is_mended or incident.scope in scopes:
                 raising.recover(db, incident)
         sending.send_waiting(run.site, db)
@@ -103,6 +103,10 @@ def _contract(run: Run) -> Contract:
         if contract := contract_of(run.site, run.dag_id):
             return contract
     return Contract(dag_id=run.dag_id, owner=run.context["dag"].owner, outcome="", trigger="manual")
+
+
+def _scope(run: Run) -> str:
+    return incidents.OF_DAG + run.dag_id
 
 
 def _is_a_sources(run: Run) -> bool:

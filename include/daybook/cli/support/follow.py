@@ -24,7 +24,7 @@ def known_dag(airflow: Airflow, dag_id: str) -> Dag:
         dag = airflow.dag(dag_id)
         if dag and not dag.is_stale:
             return dag
-        errors = "".join(f"\n{each['stack_trace']}" for each in airflow.pages("import_errors", "importErrors"))
+        errors = "".join(f"\n{trace}" for trace in airflow.import_errors().values())
         patience = IMPORT_ERROR_SECONDS if errors else PARSE_SECONDS
         if time.monotonic() - started > patience:
             raise Refused(f"Airflow has no DAG {dag_id}. See `airflow dags list-import-errors`.{errors}")

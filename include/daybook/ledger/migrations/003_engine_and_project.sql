@@ -4,6 +4,10 @@ alter table daybook.builds rename code to models_digest;
 -- A task that follows publications keeps its place in daybook.deliveries, as an event route does.
 alter table daybook.publications drop reported_at;
 
+-- Any DAG can now have incidents, also one that is called like one of these scopes.
+update daybook.incidents set scope = 'dag ' || scope
+where scope not in ('checks', 'events', 'holds', 'warehouse', 'watchdog');
+
 -- An audit that was killed may have left these. They now have a schema of their own.
 drop view if exists daybook.audited_rows;
 drop table if exists daybook.changed_rows;
