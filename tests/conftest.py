@@ -1,6 +1,7 @@
 """Each test process gets a Postgres and an S3 server of its own, apart from any stack that `make up` has started."""
 
 import os
+import random
 from concurrent.futures import ThreadPoolExecutor
 from unittest.mock import patch
 
@@ -19,9 +20,16 @@ if not (ROOT / "include" / "shop").exists():
     pytest.exit("Daybook's own tests need the demo, which this project has removed. Yours run with `dbt test`.", 0)
 
 
+def pytest_addoption(parser):
+    parser.addoption("--shuffle", type=int, metavar="SEED", help="Run the tests in the random order of this seed.")
+
+
 @pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
-    """The live tests share one stack, so they run in order, in one process."""
+def pytest_collection_modifyitems(config, items):
+    seed = config.getoption("shuffle")
+    if seed is not None:
+        random.Random(seed).shuffle(items)
+    # The live tests share one stack, so they run in one process.
     for item in items:
         if "live" in item.fixturenames:
             item.add_marker(pytest.mark.xdist_group("live"))

@@ -68,6 +68,14 @@ def test_a_changed_model_or_macro_is_rebuilt_whole_with_its_descendants_and_gate
     assert customers.orders() == {1: 20, 2: 40}
 
 
+def test_a_deleted_mart_is_no_longer_published(customers):
+    customers.write(MART, PLAIN)
+    customers.run(2)
+    (customers.home / MART).unlink()
+    customers.run(2)
+    assert customers.read("select to_regclass('analytics.spend')") == [(None,)]
+
+
 def test_a_project_may_name_its_own_schemas(customers):
     rule = "{% macro generate_schema_name(name, node) %}own_{{ name or 'rest' }}{% endmacro %}"
     customers.write("dbt_project/macros/schemas.sql", rule)

@@ -4,13 +4,15 @@ import json
 import os
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 from unittest.mock import patch
 
 import httpx
+import psycopg
 
-from daybook.airflow_api import Airflow
-from daybook.lake.store import Store
+from daybook.core.s3 import Store
+from daybook.operations.airflow_api import Airflow
 from daybook.stack.state import State
 from tests.support.project import copy_project, eventually, remove, scratch_folder
 from tests.support.shop import Shop, query
@@ -24,7 +26,7 @@ def bare_environment():
     kept = {
         name: value
         for name, value in os.environ.items()
-        if not name.startswith(("DAYBOOK_", "AIRFLOW", "DBT_", "AWS_"))
+        if not name.startswith(("DAYBOOK_", "AIRFLOW", "DBT_", "AWS_", "PYTHONPATH", "MAKE"))
     }
     return kept | {"COLUMNS": "200"}
 
@@ -43,6 +45,14 @@ class Live(Shop):
             raise
         return self
 
+    @contextmanager
+    def disposable(self):
+        """For a test that makes the project and starts it by itself."""
+        try:
+            yield self
+        finally:
+            self.__exit__()
+
     def __exit__(self, *_):
         self.down()
         remove(self.home)
@@ -51,16 +61,16 @@ class Live(Shop):
         (self.home / "daybook.yml").write_text(SETTINGS + more)
 
     def up(self, *flags, **variables):
-        result = subprocess.run(
-            [self.daybook, "up", *flags],
-            cwd=self.home,
-            env=bare_environment() | variables,
-            capture_output=True,
-            text=True,
-        )
+        return self.start_with([self.daybook, "up", *flags], **variables)
+
+    def start_with(self, command, **variables):
+        """Run a command that starts the stack, and learn where everything is."""
+        environment = bare_environment() | variables
+        result = subprocess.run(command, cwd=self.home, env=environment, capture_output=True, text=True)
         assert result.returncode == 0, result.stdout + result.stderr
         self.env = dict(line.split("=", 1) for line in self.sh("env -0").split("\0") if line)
-        self.shop_url, self.reader_url = self.env["DAYBOOK_SHOP_URL"], self.env["DAYBOOK_READER_URL"]
+        self.shop_url = self.env.get("DAYBOOK_SHOP_URL")
+        self.reader_url = self.env["DAYBOOK_READER_URL"]
         self.warehouse_url = self.env["AIRFLOW_CONN_WAREHOUSE"]
         self.metadata_url = self.env["AIRFLOW__DATABASE__SQL_ALCHEMY_CONN"].replace("+psycopg2", "")
         with patch.dict(os.environ, self.env):
@@ -69,6 +79,13 @@ class Live(Shop):
 
     def down(self):
         subprocess.run([self.daybook, "down"], cwd=self.home, env=bare_environment(), check=True, capture_output=True)
+
+    def is_up(self):
+        try:
+            self.metadata("select 1")
+        except psycopg.OperationalError:
+            return False
+        return True
 
     def start(self, command):
         return subprocess.Popen(
@@ -94,6 +111,10 @@ class Live(Shop):
     def state(self):
         return State(**json.loads((self.home / ".daybook" / "state.json").read_text()))
 
+    @property
+    def superuser_url(self):
+        return self.state.database_url("postgres", "postgres")
+
     def login(self, user):
         token = httpx.post(
             f"{self.airflow.url}/auth/token", json={"username": user, "password": self.state.password(user)}
@@ -101,17 +122,20 @@ class Live(Shop):
         return {"Authorization": f"Bearer {token.json()['access_token']}"}
 
     def reparse(self, dag, has_changed):
-        (self.home / "dags" / "daily.py").touch()
+        """Have Airflow parse the daily DAGs until `has_changed` accepts this one's task ids."""
 
-        def tasks():
-            return [
-                task["task_id"] for task in (self.airflow.call("GET", "dags", dag, "tasks") or {"tasks": []})["tasks"]
-            ]
+        def is_done():
+            found = self.airflow.call("GET", "dags", dag, "tasks") or {"tasks": []}
+            if has_changed([task["task_id"] for task in found["tasks"]]):
+                return True
+            # On every look, because Airflow overlooks a change to a file that it is parsing at that moment.
+            (self.home / "dags" / "daily.py").touch()
+            return False
 
-        eventually(lambda: has_changed(tasks()))
+        eventually(is_done)
 
     def set_paused(self, dag, is_paused):
-        self.airflow.call("PATCH", "dags", dag, body={"is_paused": is_paused}, update_mask="is_paused")
+        self.airflow.set_paused(dag, is_paused)
 
     def store(self, url):
         return Store(url, self.env["AIRFLOW_CONN_LAKE"])

@@ -1,6 +1,7 @@
 """Earlier releases of Daybook, taken from the repository's history."""
 
 import io
+import shutil
 import subprocess
 import tarfile
 
@@ -17,6 +18,20 @@ def check_out(release, folder):
         pytest.skip(f"this copy of the repository lacks the commit of {release}")
     with tarfile.open(fileobj=io.BytesIO(result.stdout)) as archive:
         archive.extractall(folder, filter="data")
+
+
+def pull(release, folder):
+    """Turn a copy of that release into this working tree, as `git pull` would. Other files stay."""
+    for name in _git("ls-tree", "-r", "--name-only", COMMITS[release]):
+        (folder / name).unlink()
+    for name in _git("ls-files", "--cached", "--others", "--exclude-standard"):
+        if (ROOT / name).exists():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(ROOT / name, folder / name)
+
+
+def _git(*arguments):
+    return subprocess.check_output(["git", *arguments], cwd=ROOT, text=True).splitlines()
 
 
 def init_project(release, folder):

@@ -1,12 +1,16 @@
-"""Last, because it stops the stack that the others share."""
+"""Starting and stopping the stack."""
 
 import psutil
 
 
 def test_up_again_is_harmless_and_down_leaves_no_process(live):
-    supervisor = psutil.Process(int((live.home / ".daybook" / "supervisor" / "pid").read_text()))
+    pid_file = live.home / ".daybook" / "supervisor" / "pid"
+    supervisor = psutil.Process(int(pid_file.read_text()))
     services = supervisor.children()
-    assert "Daybook is up" in live.up()
+    said = live.up()
+    assert "Daybook is up" in said
+    assert "Schedules are idle" in said
+    assert "Schedules are idle" in live.sh("daybook status")
     assert supervisor.children() == services
     started = [supervisor, *supervisor.children(recursive=True)]
     listening = {

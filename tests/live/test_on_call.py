@@ -4,48 +4,22 @@ import json
 import os
 from datetime import UTC, datetime, timedelta
 from unittest.mock import patch
+from zoneinfo import ZoneInfo
 
 import httpx
 import psycopg
-import pytest
 
-from daybook import ledger
-from daybook.alerts import watchdog
-from daybook.settings import load_settings
-from daybook.site import Site
+from daybook.core.settings import load_settings
+from daybook.core.site import Site
+from daybook.ledger import locks
+from daybook.operations import watchdog
+from tests.support.pager import ROUTES, heard, watch
 from tests.support.project import eventually
-from tests.support.servers import Inbox, serving
-
-ROUTES = "schedules: false\nalert_routes: [pager]\nevent_routes: [ready]\nheartbeat: monitor\n"
-
-
-@pytest.fixture(scope="module")
-def pager(live):
-    with serving(Inbox) as alerts, serving(Inbox) as hook:
-        urls = {
-            "pager": f"{alerts.url}/".replace("http", "json"),
-            "ready": f"{hook.url}/ready",
-            "monitor": f"{hook.url}/ping",
-        }
-        for name, url in urls.items():
-            live.airflow.call(
-                "POST", "connections", body={"connection_id": name, "conn_type": "generic", "password": url}
-            )
-        live.configure(ROUTES)
-        alerts.hook = hook
-        yield alerts
-        live.configure()
-
-
-def heard(pager, text):
-    return [f"{message['title']}\n{message['message']}" for _, _, message in pager.taken if text in message["title"]]
-
-
-def watch(live):
-    assert live.wait(live.trigger("platform_watchdog"), "platform_watchdog") == "success"
 
 
 def test_a_block_alerts_once_and_its_fix_recovers(live, pager):
+    live.order(19, 19)
+    live.sh("daybook run 2026-03-19")
     live.order(20, 20, -1)
     for _ in range(2):
         live.sh("daybook run 2026-03-20", exit_code=1)
@@ -78,10 +52,10 @@ def test_a_hold_alerts_stays_green_and_publishes_on_approval(live, pager):
     )
     suite.write_text(f"{suite.read_text()}  - {rule}\n")
     live.order(21, 21, 5000)
-    sent = len(pager.hook.taken)
     assert live.wait(live.trigger(business_date="2026-03-21")) == "success"
     [alert] = heard(pager, "keeps data back")
-    assert (21 in live.orders(), len(pager.hook.taken)) == (False, sent)
+    assert 21 not in live.orders()
+    assert pager.hook.taken == []
     live.warehouse("update daybook.holds set opened_at = now() - interval '25 h'")
     watch(live)
     assert len(heard(pager, "has waited over 24 hours")) == 1
@@ -89,7 +63,9 @@ def test_a_hold_alerts_stays_green_and_publishes_on_approval(live, pager):
     approve = next(line for line in alert.splitlines() if "daybook approve" in line).partition(":  ")[2]
     assert "Would approve" in live.sh(f"{approve} --dry-run")
     live.sh(approve)
-    assert (live.orders()[21], len(pager.hook.taken), len(heard(pager, "keeps data back"))) == (5000, sent + 1, 2)
+    assert live.orders()[21] == 5000
+    assert len(pager.hook.taken) == sent + 1
+    assert len(heard(pager, "keeps data back")) == 2
 
 
 def test_the_watchdog_alerts_on_a_missed_deadline_and_makes_up_what_was_not_heard(live, pager):
@@ -101,7 +77,6 @@ def test_the_watchdog_alerts_on_a_missed_deadline_and_makes_up_what_was_not_hear
     live.warehouse(
         f"update daybook.publications set announced_at = null, published_at = now() - interval '1h' where {latest}"
     )
-    live.warehouse("update daybook.batches set source = 'set aside' where day > current_date - 5")
     old_log = live.home / ".daybook/airflow/logs/old.log"
     live.sh(f"touch -t 202001010000 {old_log}")
     old_log.with_name("cleaned").unlink(missing_ok=True)
@@ -111,24 +86,27 @@ def test_the_watchdog_alerts_on_a_missed_deadline_and_makes_up_what_was_not_hear
 
     [late] = heard(pager, "shop is late")
     assert "airflow dags unpause orders_daily" in late
-    assert "daybook run 2026-03-09" in heard(pager, "has a gap")[0]
+    assert "daybook run 2026-03-01 2026-03-21" in heard(pager, "has a gap")[0]
     *_, (_, _, event), (path, _, _) = pager.hook.taken
-    assert ("2026-03-22" in event["days"], path, old_log.exists()) == (True, "/ping", False)
+    assert "2026-03-22" in event["days"]
+    assert path == "/ping"
+    assert not old_log.exists()
     assert live.metadata("select count(*) > 0 from asset_event where source_dag_id = 'platform_watchdog'") == [(True,)]
 
-    live.warehouse("update daybook.batches set source = 'shop'")
+    # Until the morning's deadline, the day that is due is the one before yesterday.
+    yesterday = datetime.now(ZoneInfo("America/New_York")).date() - timedelta(days=1)
+    live.sh(f"daybook run {yesterday - timedelta(days=1)} {yesterday}")
     watch(live)
     assert heard(pager, "shop is late")[1].startswith("Recovered")
 
 
 def test_a_wait_is_deferred_times_out_with_an_alert_and_skips_what_is_optional(live, pager):
     source = live.home / "include/sources/shop.yml"
-    plain = source.read_text()
     inputs = {
         "close": {"sql": "select 1 from products where sku = ({day})::text", "poll_seconds": 1},
         "rates": {"dag": "rates_daily", "optional": True},
     }
-    source.write_text(f"{plain}inputs: {json.dumps(inputs)}\n")
+    source.write_text(f"{source.read_text()}inputs: {json.dumps(inputs)}\n")
     live.configure(ROUTES + "contracts: {orders_daily: {deadlines: {source_ready_minutes: 0.15}}}\n")
     live.reparse("orders_daily", lambda tasks: "wait_for_close" in tasks)
 
@@ -142,8 +120,6 @@ def test_a_wait_is_deferred_times_out_with_an_alert_and_skips_what_is_optional(l
     assert live.wait(run) == "success"
     assert live.metadata(states, [run]) == [("wait_for_close", "success"), ("wait_for_rates", "skipped")]
     assert len(heard(pager, "failed at wait_for_close")) == 2
-    source.write_text(plain)
-    live.reparse("orders_daily", lambda tasks: "wait_for_close" not in tasks)
 
 
 def test_only_an_operator_may_trigger_and_the_run_records_who(live):
@@ -159,12 +135,12 @@ def test_only_an_operator_may_trigger_and_the_run_records_who(live):
 
 def test_the_watchdog_names_a_slow_run_and_a_task_that_no_worker_takes(live):
     def titles(later):
-        site = Site(load_settings({"start_date": "2026-03-01"}, {}), lambda _: live.warehouse_url)
+        site = Site(load_settings(), lambda _: live.warehouse_url)
         return watchdog.watch(site, live.airflow, datetime.now(UTC) + later).splitlines()
 
     expected = {"orders_daily is slow", "Tasks are stuck in the queue"}
     with patch.dict(os.environ, DAYBOOK_HOME=str(live.home)), psycopg.connect(live.warehouse_url) as obstacle:
-        obstacle.execute("select pg_advisory_lock(%s)", [ledger.LOCK])
+        obstacle.execute("select pg_advisory_lock(%s)", [locks.WAREHOUSE])
         run = live.trigger(business_date="2026-03-23")
         eventually(lambda: live.warehouse("select 1 from pg_locks where not granted"))
         last_task = "where run_id = %s and task_id = 'publish'"

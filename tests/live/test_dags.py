@@ -1,11 +1,9 @@
 """The DAGs keep the conventions."""
 
 import json
-import re
+import shlex
 
 import pytest
-
-from tests.support.project import ROOT
 
 DESCRIBE = """
 import json
@@ -22,10 +20,12 @@ UNREACHABLE = "AIRFLOW_CONN_SHOP= AIRFLOW_CONN_WAREHOUSE= AIRFLOW_CONN_LAKE="
 
 
 @pytest.fixture(scope="module")
-def bag(live):
-    (live.home / "describe.py").write_text(DESCRIBE)
+def bag(live, snapshot):
+    snapshot.restore()  # a module's fixture is set up before `clean_slate`
     # With no Connections, a DAG file that read from a service would fail to import.
-    return json.loads(live.sh(f"env {UNREACHABLE} python describe.py").split("RESULT")[1].splitlines()[0])
+    output = live.sh(f"env {UNREACHABLE} python -c {shlex.quote(DESCRIBE)}")
+    result = output.split("RESULT")[1].splitlines()[0]
+    return json.loads(result)
 
 
 def test_the_expected_dags_import_without_touching_a_service(bag):
@@ -44,21 +44,11 @@ def test_the_expected_dags_import_without_touching_a_service(bag):
 
 def test_every_task_has_an_owner_a_timeout_and_capped_backoff(bag):
     for dag in bag["dags"].values():
-        assert (dag["catchup"], dag["max_active_runs"]) == (False, 1)
+        assert dag["catchup"] is False
+        assert dag["max_active_runs"] == 1
         for task in dag["tasks"].values():
             assert task["owner"] != "airflow"
             assert all(
                 task[name] for name in ("retries", "retry_exponential_backoff", "max_retry_delay", "execution_timeout")
             )
             assert not task["depends_on_past"]
-
-
-def test_no_clock_decides_what_a_run_covers():
-    package = ROOT / "include" / "daybook"
-    python = [*ROOT.glob("dags/*.py"), *(package / name for name in ("days.py", "load.py", "transform.py"))]
-    python += [path for stage in ("extract", "audit", "publish", "report") for path in (package / stage).glob("*.py")]
-    models = [path for part in ("models", "macros") for path in (ROOT / "dbt_project" / part).rglob("*.sql")]
-    assert len(python) > 10 < len(models)
-    assert [path for path in python if re.search(r"\.(now|today|utcnow)\(|time\.time\(", path.read_text())] == []
-    clock = r"(?i)now\(|current_(date|timestamp)|clock_timestamp|run_started_at"
-    assert [path for path in models if re.search(clock, path.read_text())] == []

@@ -15,7 +15,18 @@ from tests.support.shop import day
 BACKFILL = "airflow dags backfill orders_daily"
 
 
+def arrange_a_closed_backfill(live, number):
+    live.sh(f"{BACKFILL} -s {day(number)}")
+    # The scheduler does the same, but only every 30 s.
+    live.metadata("update backfill set completed_at = now()")
+
+
+def builds(live):
+    return live.warehouse("select count(*) from daybook.builds")[0][0]
+
+
 def test_a_backfill_takes_both_ends_and_leaves_done_days_alone(live):
+    live.sh("daybook run 2026-03-01")  # an estimate needs an earlier run
     for number in (10, 11, 12, 13):
         live.order(number, number)
     plan = live.sh(f"{BACKFILL} --start-date 2026-03-10 --end-date 2026-03-12 --dry-run --run-backwards")
@@ -27,29 +38,39 @@ def test_a_backfill_takes_both_ends_and_leaves_done_days_alone(live):
     assert "3 succeeded" in live.sh(f"{BACKFILL} -s 2026-03-10 -e 2026-03-12 -B")
     assert [number for number in (10, 11, 12, 13) if number in live.orders()] == [10, 11, 12]
     assert "already succeeded" in live.sh(f"{BACKFILL} -s 2026-03-10 -e 2026-03-12")
-    gaps = json.loads(live.sh("daybook status --json"))["sources"]["shop"]["gaps"]
-    assert (gaps[0]["last"], gaps[1]["first"]) == ("2026-03-09", "2026-03-13")
+    status = json.loads(live.sh("daybook status --json"))
+    gap_before, gap_after = status["sources"]["shop"]["gaps"]
+    assert gap_before["last"] == "2026-03-09"
+    assert gap_after["first"] == "2026-03-13"
 
 
 def test_a_backfill_that_is_blocked_exits_1_and_a_reset_with_conf_reads_again(live):
+    live.order(11, 11)
+    arrange_a_closed_backfill(live, 11)
     live.update("orders", 11, amount=-1)
     again = f"""{BACKFILL} -s 2026-03-11 -e 2026-03-11 --reset-dagruns --conf '{{"reextract": true}}'"""
     assert "amount_not_negative" in live.sh(again, exit_code=1)
     live.sh("daybook accept orders 11 --why 'a write-off'")
     live.sh(f"{BACKFILL} -s 2026-03-11")
     assert live.orders()[11] == -1
+    # The runs of a paused backfill could never be cleared and run again.
+    assert live.metadata("select id from backfill where is_paused") == []
 
 
 def test_airflows_own_backfill_and_clear_give_the_same_data(live):
-    eventually(lambda: not live.metadata("select 1 from backfill where completed_at is null"))
+    live.order(12, 12)
+    live.order(13, 13)
+    arrange_a_closed_backfill(live, 12)
     live.sh("airflow backfill create --dag-id orders_daily --from-date 2026-03-13 --to-date 2026-03-13")
     live.settle()
-    published, [(builds,)] = oracle.everything(live.reader_url), live.warehouse("select count(*) from daybook.builds")
     assert live.orders("order_date")[13] == day(13)
+
+    published = oracle.everything(live.reader_url)
+    builds_before = builds(live)
     live.sh("airflow tasks clear orders_daily -t extract --downstream -s 2026-03-12 -e 2026-03-13 --yes")
     live.settle()
     assert oracle.everything(live.reader_url) == published
-    assert live.warehouse("select count(*) from daybook.builds") == [(builds + 2,)]
+    assert builds(live) == builds_before + 2
 
 
 def test_a_kill_between_the_commit_and_the_event_still_announces(live):
@@ -92,4 +113,3 @@ def test_a_scheduled_run_takes_missed_days_while_a_backfill_runs_on_the_same_ord
     ranks = "select min(priority_weight), max(priority_weight) from task_instance where run_id like %s"
     assert live.metadata(ranks, [run])[0][0] > live.metadata(ranks, ["backfill%"])[0][1]
     assert oracle.published(live.reader_url) == oracle.expected(live.shop_url, "America/New_York")
-    live.configure()

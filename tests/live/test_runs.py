@@ -1,4 +1,4 @@
-"""Runs under the live scheduler. These tests share one stack, so each has days and orders of its own."""
+"""Runs under the live scheduler."""
 
 import json
 
@@ -11,8 +11,6 @@ from tests.support.shop import day, query
 @pytest.fixture
 def paused(live):
     live.set_paused("orders_daily", True)
-    yield
-    live.set_paused("orders_daily", False)
 
 
 def events(live):
@@ -33,18 +31,18 @@ def test_a_run_goes_through_to_the_report(live):
 
 
 def test_a_bad_order_fails_at_once_and_wakes_nothing_until_it_is_fixed(live):
-    before = events(live)
     live.order(2, 2, -5)
     assert "daybook accept orders 2 --why" in live.sh("daybook run 2026-03-02", exit_code=1)
     assert live.metadata("select max(try_number) from task_instance") == [(1,)]
     status = json.loads(live.sh("daybook status --json"))
     assert [check["check"] for check in status["failing_checks"]] == ["amount_not_negative"]
-    assert (2 in live.orders(), events(live)) == (False, before)
+    assert 2 not in live.orders()
+    assert events(live) == 0
 
     live.update("orders", 2, amount=5)
     live.sh("daybook run 2026-03-02")
     assert live.orders()[2] == 5
-    assert events(live) > before
+    assert events(live) > 0
 
 
 @pytest.mark.parametrize(
@@ -54,7 +52,6 @@ def test_a_bad_order_fails_at_once_and_wakes_nothing_until_it_is_fixed(live):
         ("daybook run 2099-01-01", "has not ended"),
         ("daybook run 1.3.2026", "YYYY-MM-DD"),
         ("daybook run 2026-03-01 --source nope", "no source"),
-        ("daybook approve 404 --why x", "no open hold"),
         ("airflow dags backfill orders_daily -s 2026-03-01 -e 2099-01-01", "has not ended"),
         ("airflow dags backfill orders_daily -s 2026-03-01 --mark-success", "cannot honour --mark-success"),
         ("""airflow dags backfill orders_daily -s 2026-03-01 -c '{"business_date": "2026-03-02"}'""", "business_date"),
@@ -81,23 +78,26 @@ def test_window_path_and_run_date_agree_however_a_run_is_triggered(live):
         live.order(number, number)
         assert live.wait(trigger()) == "success"
         assert max(lake.etags("shop/orders/")) == f"shop/orders/dt={day(number)}/data.parquet"
-        assert (live.last_run_date(), live.orders("order_date")[number]) == (day(number), day(number))
+        assert live.last_run_date() == day(number)
+        assert live.orders("order_date")[number] == day(number)
 
     dateless = live.trigger()
     assert live.wait(dateless) == "failed"
-    [extract] = [task for task in live.airflow.tasks("orders_daily", dateless) if task["task_id"] == "extract"]
-    assert extract["try_number"] == 1
-    assert "no day" in live.airflow.outcome(extract)["summary"]
+    [extract] = [task for task in live.airflow.tasks("orders_daily", dateless) if task.task_id == "extract"]
+    assert extract.try_number == 1
+    assert "no day" in live.airflow.outcome(extract).summary
 
 
 def test_days_published_while_the_report_was_paused_are_all_reported(live):
-    live.sh("daybook run 2026-03-02 2026-03-05")
+    for number in range(1, 6):
+        live.order(number, number)
+    live.sh("daybook run 2026-03-01 2026-03-05")
     live.set_paused("report_cfo_daily", False)
     live.order(6, 6)
     live.sh("daybook run 2026-03-06")
     reports = live.store("s3://reports")
-    eventually(lambda: all(f"cfo_daily/dt={day(n)}/report.html" in reports.etags("") for n in range(1, 7)))
-    live.settle()
+    pages = {f"cfo_daily/dt={day(number)}/report.html" for number in range(1, 7)}
+    eventually(lambda: pages <= reports.etags("").keys())
 
 
 def test_airflow_dags_test_and_tasks_test_work(live, paused):
@@ -109,10 +109,13 @@ def test_airflow_dags_test_and_tasks_test_work(live, paused):
 
 
 def test_an_analyst_runs_and_tests_dbt_with_no_flags(live):
+    live.order(1, 1)
+    live.sh("daybook run 2026-03-01")
     live.sh("dbt run")
     assert "ERROR=0" in live.sh("dbt test")
     own = query(live.env["DAYBOOK_ANALYST_URL"], "select * from analyst.dm_sales order by 1, 2")
-    assert own == live.read("select * from analytics.dm_sales order by 1, 2") != []
+    assert own != []
+    assert own == live.read("select * from analytics.dm_sales order by 1, 2")
     assert "permission denied" in live.sh("dbt run --target prod --select dim_product", exit_code=1)
 
 
@@ -122,8 +125,10 @@ def test_a_mass_delete_exits_3_until_it_is_approved(live):
     live.shop("delete from products")
     before = events(live)
     assert "daybook approve" in live.sh("daybook reconcile", exit_code=3)
-    assert (live.read("select count(*) from analytics.dim_product"), events(live)) == ([(200,)], before)
+    assert live.read("select count(*) from analytics.dim_product") == [(200,)]
+    assert events(live) == before
     [hold] = json.loads(live.sh("daybook status --json"))["holds"]
+    assert "no open hold" in live.sh("daybook approve 404 --why x", exit_code=2)
     live.sh(f"daybook approve {hold['id']} --why 'catalogue retired'")
     assert live.read("select count(*) from analytics.dim_product") == [(0,)]
     assert "catalogue retired" in live.sh("daybook decisions")
