@@ -5,13 +5,16 @@ VENV := .daybook/venv
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
 
-.PHONY: up down test test-quick test-deploy soak bench lint docs lock
+.PHONY: up down demo-remove test test-quick test-deploy soak bench lint docs lock
 
 up: $(INSTALLED) ## Start the stack and publish the demo shop. DEMO=0 leaves the shop empty and the schedules idle.
 	@$(BIN)/daybook up $(COMPOSE) $(if $(DEMO),$(if $(filter 0,$(DEMO)),--no-demo,--demo))
 
 down: $(INSTALLED) ## Stop the stack, keeping its data.
 	@$(BIN)/daybook down $(COMPOSE)
+
+demo-remove: $(INSTALLED) ## Take the demo out of this clone. YES=1 skips the question.
+	@$(BIN)/daybook demo remove $(if $(YES),--yes)
 
 test: $(INSTALLED) ## Run the tests, on services of their own.
 	$(BIN)/pytest --numprocesses 2 --dist loadgroup $(ARGS)

@@ -82,7 +82,7 @@ def _say_where_everything_is(site: Site, airflow: Airflow, password: str) -> Non
     for extension in load_extensions(site.settings.home):
         places |= {page.title: f"{airflow.url}/daybook/{page.path}" for page in extension.pages}
     places["Shell"] = f"source {os.path.relpath(state_dir() / 'env.sh')}"
-    console.print("\nDaybook is up.")
+    console.print(f"\nDaybook is up. Its first business day is {site.settings.start_date}.")
     for name, place in places.items():
         console.print(f"  {name:<9} {place}")
     if not site.sources:
