@@ -23,7 +23,8 @@ def test_each_follower_gets_each_changed_day_until_it_has_handled_it(world):
     world.update("orders", 1, when=4, amount=11)
     world.run(4)
     assert take(world, "other", up_to=1).published_days == {"shop": [day(1), day(2), day(3)]}
-    assert take(world, "other").days == take(world, followed=["dm_sales"]).days == [day(1), day(4)]
+    # The second day's running total has changed too.
+    assert take(world, "other").days == take(world, followed=["dm_sales"]).days == [day(1), day(2), day(4)]
 
     # dim_product has no day column, so its change may bear on any day of a follower that reads it.
     world.update("products", 1, sku="b")
