@@ -57,9 +57,12 @@ def test_a_plain_dag_is_woken_by_its_asset_and_alerts_when_it_fails_or_breaks(li
     assert live.wait(live.trigger("plain", fails=False), "plain") == "success"
     eventually(lambda: heard(pager, "Recovered: [dev] plain failed at work"))
 
-    file.write_text(f"import nothing_of_the_kind\n{PLAIN}")
-    eventually(live.airflow.import_errors)
+    def errors_after_saving(text):
+        """Airflow misses a change that is made while it runs one of the file's callbacks, so save until it is seen."""
+        file.write_text(text)
+        return live.airflow.import_errors()
+
+    eventually(lambda: errors_after_saving(f"import nothing_of_the_kind\n{PLAIN}"))
     watch(live)
     assert len(heard(pager, "dags/plain.py cannot be imported")) == 1
-    file.write_text(PLAIN)
-    eventually(lambda: not live.airflow.import_errors())
+    eventually(lambda: not errors_after_saving(PLAIN))
