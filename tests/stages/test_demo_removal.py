@@ -61,6 +61,13 @@ def test_whatever_of_the_users_would_break_is_named_and_nothing_is_removed(world
         remove_demo(world)
     (world.home / MART).unlink()
 
+    world.write("dags/mine.py", 'schedule = Asset("analytics.dm_sales")')
+    world.write("include/contracts/mine.yml", "{owner: me, outcome: x, trigger: publication, tables: [fct_orders]}")
+    with pytest.raises(Refused, match=r"mine\.yml waits for the demo's fct_orders.*\ndags/mine\.py names"):
+        remove_demo(world)
+    for name in ("dags/mine.py", "include/contracts/mine.yml"):
+        (world.home / name).unlink()
+
     world.order(1, 1)
     world.run(1)
     world.warehouse("create view analytics.board as select * from analytics.dm_sales")

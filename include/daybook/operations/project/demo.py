@@ -1,9 +1,10 @@
 """Takes a demo out of a project: its files, and all that its rows left in the warehouse and the lake."""
 
+import re
 import shutil
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +12,7 @@ from pathlib import Path
 from psycopg import errors
 from psycopg.sql import Identifier
 
+from daybook.core.contracts import contracted_dags, required_contract
 from daybook.core.errors import Refused
 from daybook.core.extensions import Demo
 from daybook.core.postgres import Connection, connect, sql
@@ -63,9 +65,23 @@ def plan(site: Site, demo: Demo) -> Removal:
         waited_for = [each.dag for each in other.inputs.values() if each.dag in dags]
         if other is not source and (waited_for or other.connection == demo.source):
             problems.append(f"{other.file} needs the demo's DAG or Connection. Change it or delete it.")
+    tables = {node.table: node.schema for node in own.values() if node.table}
+    problems += _followers(site, tables.keys(), files, dags)
     if problems:
         raise Refused("\n".join(["Nothing was removed.", *dict.fromkeys(problems)]))
-    return Removal(demo, files, dags, {node.table: node.schema for node in own.values() if node.table})
+    return Removal(demo, files, dags, tables)
+
+
+def _followers(site: Site, tables: Collection[str], own_files: list[str], own_dags: list[str]) -> Iterator[str]:
+    """The user's DAGs that would wait for ever."""
+    for dag in sorted(set(contracted_dags(site)) - set(own_dags)):
+        for table in sorted(set(required_contract(site, dag).tables) & set(tables)):
+            yield f"include/contracts/{dag}.yml waits for the demo's {table}. Change it or delete it."
+    for path in sorted(site.settings.home.glob("dags/**/*.py")):
+        name = str(path.relative_to(site.settings.home))
+        named = re.findall(r"\banalytics\.(\w+)", path.read_text(encoding="utf-8"))
+        for table in sorted(set(named) & set(tables)) if name not in own_files else ():
+            yield f"{name} names the demo's analytics.{table}. Change it or delete it."
 
 
 def _parse(site: Site) -> dict[str, Node]:
