@@ -53,6 +53,7 @@ def _show_troubles(found: Status) -> None:
     for hold in found.holds:
         console.print(f'Hold {hold.id}: {hold.message}\n    daybook approve {hold.id} --why "..."', style="yellow")
     for alert in found.alerts:
-        console.print(f"Alert: {alert.title}, since {alert.since:%Y-%m-%d %H:%M} UTC", style="yellow")
+        about = f"{alert.title}, for {alert.day}" if alert.day else alert.title
+        console.print(f"Alert: {about}, since {alert.since:%Y-%m-%d %H:%M} UTC", style="yellow")
     for check in found.warnings[:SHOWN_WARNINGS]:
         console.print(f"Warning: {check.message}", style="dim")

@@ -11,7 +11,7 @@ from daybook.ledger import builds, findings, holds, incidents, locks, publicatio
 from daybook.ledger.coverage import coverage
 from daybook.ledger.findings import Finding
 
-IDLE = "Schedules are idle, so nothing runs on a clock. Start them:  DAYBOOK_SCHEDULES=true make up"
+IDLE = "Schedules are idle, so nothing runs on a clock. Start them:  DAYBOOK_SCHEDULES=true daybook up"
 
 
 @dataclass(frozen=True)
@@ -69,6 +69,7 @@ class OpenAlert:
     """An incident that has not recovered."""
 
     title: str
+    day: date | None
     since: datetime
 
 
@@ -104,7 +105,7 @@ def read_status(site: Site, now: datetime) -> Status:
                 OpenHold(hold.hold_id, hold.check_name, hold.source, hold.table_name, hold.message, hold.opened_at)
                 for hold in holds.open_holds(db)
             ],
-            alerts=[OpenAlert(each.title, each.opened_at) for each in incidents.open_incidents(db)],
+            alerts=[OpenAlert(each.title, each.day, each.opened_at) for each in incidents.open_incidents(db)],
             lock=locks.holder(db),
         )
 
