@@ -47,9 +47,13 @@ def test_a_mart_that_is_one_select_gets_its_history_and_loses_what_vanishes(cust
             "neither null nor repeated",
         ),
         ("select 1 as one", "A mart needs a key"),
+        (
+            "{{ config(unique_key='at', meta={'day_column': 'at'}) }} select timestamptz '2026-03-01' as at",
+            "not one of its columns of type date",
+        ),
     ],
 )
-def test_a_mart_without_a_sound_key_is_refused(customers, model, cause):
+def test_a_mart_without_a_sound_key_or_day_column_is_refused(customers, model, cause):
     customers.write(MART, model)
     with pytest.raises(Blocked, match=cause):
         customers.run(2)
@@ -72,7 +76,8 @@ def test_a_deleted_mart_is_no_longer_published(customers):
     customers.write(MART, PLAIN)
     customers.run(2)
     (customers.home / MART).unlink()
-    customers.run(2)
+    assert customers.run(2).summary == "publication 3: no row changed; dropped: spend"
+    assert customers.read("select tables from daybook.publications where publication_id = 3") == [(["spend"],)]
     assert customers.read("select to_regclass('analytics.spend')") == [(None,)]
 
 

@@ -31,9 +31,14 @@ def publish(site: Site, db: Connection, build: Build) -> str:
         )
         # Before the commit, so that the lake can restore whatever a reader has seen. A retry overwrites it.
         archive.write_publication(site.lake, record)
-    rows = ", ".join(f"{change.rows:,} of {table}" for table, change in changes.items())
-    outcome = f"rows changed: {rows}" if rows else "no row changed"
-    return f"publication {publication.publication_id}: {outcome}"
+    return f"publication {publication.publication_id}: {_summary(changes)}"
+
+
+def _summary(changes: dict[str, Change]) -> str:
+    rows = ", ".join(f"{change.rows:,} of {table}" for table, change in changes.items() if not change.is_dropped)
+    dropped = ", ".join(table for table, change in changes.items() if change.is_dropped)
+    summary = f"rows changed: {rows}" if rows else "no row changed"
+    return f"{summary}; dropped: {dropped}" if dropped else summary
 
 
 def show(db: Connection, build: Build) -> dict[str, Change]:
@@ -64,6 +69,7 @@ def _write_tables(db: Connection, build: Build) -> dict[str, Change]:
     changes = {}
     reshaped = []
     for name, model in build.marts.items():
+        tables.require_day_column(db, model)
         if not tables.has_same_shape(db, model, keys.get(name)):
             reshaped.append(model)
         elif states[name] != "published":
@@ -74,5 +80,5 @@ def _write_tables(db: Connection, build: Build) -> dict[str, Change]:
     for model in reshaped:
         changes[model.table] = tables.replace(db, model, keys.get(model.table))
     for table in keys.keys() - build.marts.keys():
-        tables.drop(db, table)
+        changes[table] = tables.drop(db, table)
     return changes

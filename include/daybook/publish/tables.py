@@ -24,6 +24,7 @@ class Change:
 
     rows: int
     days: set[date]
+    is_dropped: bool = False
 
 
 def published_keys(db: Connection) -> dict[str, list[str]]:
@@ -79,9 +80,18 @@ def replace(db: Connection, model: Model, key: list[str] | None) -> Change:
     return Change(sum(added.values()), {day for day in removed | added if day})
 
 
-def drop(db: Connection, table: str) -> None:
+def drop(db: Connection, table: str) -> Change:
     with _exclusively(db, table):
         db.execute(sql("drop table {target}", target=Identifier(ANALYTICS, table)))
+    return Change(0, set(), is_dropped=True)
+
+
+def require_day_column(db: Connection, model: Model) -> None:
+    if model.day_column and column_types(db, model.relation).get(model.day_column) != "date":
+        raise Blocked(
+            f"The day_column of {model.table} is `{model.day_column}`, which is not one of its columns of type date.\n"
+            "Readers still see the last publication. Name such a column; business_date() makes one from an instant."
+        )
 
 
 def _reshape(db: Connection, model: Model, key: list[str], old: dict[str, str], new: dict[str, str]) -> None:
