@@ -51,7 +51,9 @@ def shop_of(rows: int) -> Iterator[World]:
 
 def timed(world: World, python: Path | str, way: str) -> tuple[float, float]:
     """Seconds and megabytes, from an empty warehouse, after checking what arrived against the source."""
-    world.warehouse("drop schema if exists peer cascade; truncate raw_shop.orders, daybook.batches, daybook.objects")
+    world.warehouse(
+        "drop schema if exists peer cascade; truncate versions_shop.orders, daybook.batches, daybook.objects"
+    )
     with world.storage.superuser() as db:
         db.execute("checkpoint")
     environment = os.environ | {

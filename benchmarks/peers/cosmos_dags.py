@@ -24,15 +24,15 @@ BUILD = state_dir() / "build.json"
 def load() -> None:
     """Load, and open the build that the task group will do. One run at a time, so nothing needs the lock."""
     from daybook.load.loading import load
-    from daybook.transform.build import transform
+    from daybook.transform.build import Request, transform
 
-    def hand_over(flags: list[str], environment: dict[str, str]) -> None:
+    def hand_over(flags: list[str], environment: dict[str, str], manifest: Any) -> None:
         BUILD.write_text(json.dumps(environment | {"DBT_EXCLUDE_RESOURCE_TYPES": "unit_test"}))
         raise StopIteration
 
     with current_run() as run, contextlib.suppress(StopIteration):
         load(run.site)
-        transform(run.site, run.days, builder=hand_over)
+        transform(run.site, Request(run.days), builder=hand_over)
 
 
 @task

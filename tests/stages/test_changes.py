@@ -192,7 +192,8 @@ def test_a_changed_customer_rewrites_only_the_orders_whose_segment_changes(world
     world.extract(2, reextract=True)
     load(world.site)
     transform(world.site)
-    assert world.warehouse("select order_id, segment from changes.fct_orders order by 2") == [(2, "new"), (2, "vip")]
+    logged = world.warehouse('select order_id, segment from changes."marts.fct_orders" order by 2')
+    assert logged == [(2, "new"), (2, "vip")]
     world.finish()
     assert world.orders("segment") == {1: "new", 2: "vip"}
 

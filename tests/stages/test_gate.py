@@ -179,7 +179,7 @@ def test_publish_judges_a_build_that_came_after_the_audit(world):
 
 
 def test_publish_refuses_a_build_that_did_not_finish(world):
-    def dies(flags, environment):
+    def dies(flags, environment, manifest):
         raise ConnectionError
 
     with pytest.raises(ConnectionError):

@@ -121,7 +121,7 @@ def test_kills_at_random_moments_converge(trading, seed):
 
 
 def build_in_a_subprocess(site, log):
-    def builder(flags, environment):
+    def builder(flags, environment, manifest):
         command = [
             Path(sys.executable).with_name("dbt"),
             "build",

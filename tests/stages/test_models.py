@@ -46,7 +46,6 @@ def test_a_mart_that_is_one_select_gets_its_history_and_loses_what_vanishes(cust
             "{{ config(unique_key='currency') }} select currency from {{ ref('fct_orders') }}",
             "neither null nor repeated",
         ),
-        ("select 1 as one", "A mart needs a key"),
         (
             "{{ config(unique_key='at', meta={'day_column': 'at'}) }} select timestamptz '2026-03-01' as at",
             "not one of its columns of type date",

@@ -14,7 +14,7 @@ from daybook.core.errors import Blocked, NotYet, Refused
 from daybook.core.s3 import Store
 from daybook.extract.reconcile import reconcile
 from daybook.transform import dbt
-from daybook.transform.build import transform
+from daybook.transform.build import Request, transform
 from include.shop.generator import TABLES
 from tests.support import oracle
 from tests.support.stages import STAGES
@@ -71,11 +71,11 @@ class History:
         elif name == "transform":
             last_model = ["stg_shop__orders", "dim_customer", "fct_orders", "dm_sales"][crash_after % 4]
 
-            def stops_early(flags, environment):
-                dbt.build_in_process([*flags, f"--select=+{last_model}"], environment)
+            def stops_early(flags, environment, manifest):
+                dbt.build_in_process([*flags, f"--select=+{last_model}"], environment, manifest)
                 raise Crash
 
-            transform(self.site, covered, builder=stops_early)
+            transform(self.site, Request(covered), builder=stops_early)
         else:
             # Extract writes five objects and load reads as many. Publish writes one, just before its commit.
             method, calls = {"extract": "replace", "load": "download"}.get(name, "write"), count()

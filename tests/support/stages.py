@@ -7,12 +7,12 @@ from daybook.extract.daily import extract
 from daybook.load.loading import load
 from daybook.operations.gate import audit, publish
 from daybook.orchestration.connections import open_site
-from daybook.transform.build import transform
+from daybook.transform.build import Request, transform
 
 STAGES = {
     "extract": lambda site, days: extract(site, site.sources["shop"], days),
     "load": lambda site, days: load(site),
-    "transform": transform,
+    "transform": lambda site, days: transform(site, Request(days)),
     "audit": lambda site, days: audit(site),
     "publish": lambda site, days: publish(site),
 }

@@ -11,7 +11,7 @@ from daybook.load.loading import load
 from daybook.operations import decisions
 from daybook.operations.gate import publish
 from daybook.orchestration.connections import open_site
-from daybook.transform.build import transform
+from daybook.transform.build import Request, transform
 from tests.support import oracle
 from tests.support.shop import Shop, day
 
@@ -48,7 +48,7 @@ class World(Shop):
     def finish(self, covered=None, **options):
         site = self.site
         load(site)
-        self.built = transform(site, covered, **options)
+        self.built = transform(site, Request(covered, **options))
         return publish(site)
 
     def run(self, first, last=None, full_refresh=False, **options):

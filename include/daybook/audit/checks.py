@@ -29,7 +29,7 @@ def run_checks(site: Site, db: Connection, build: Build) -> Audit:
     """For the holder of the lock."""
     published_mark = publications.published_mark(db)
     batches = loads.batches_between(db, published_mark, build.mark)
-    candidate = Candidate(site, db, published_mark, build.mark, batches, build.models)
+    candidate = Candidate(site, db, published_mark, build.mark, batches, build.by_table)
     findings: list[Finding] = []
     validations: list[Validation] = []
     with closing(Validator(candidate)) as validator:

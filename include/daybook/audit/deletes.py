@@ -18,7 +18,7 @@ def findings(candidate: Candidate, table: Table, rule: Deletes) -> Iterator[Find
     query = sql_file(
         __file__,
         "unpublished_deletes.sql",
-        raw=table.raw,
+        versions=table.versions,
         key=names(table.key),
         published=candidate.published_mark,
         mark=candidate.mark,
@@ -30,7 +30,7 @@ def findings(candidate: Candidate, table: Table, rule: Deletes) -> Iterator[Find
     deleted = sum(by_snapshot.values())
     if deleted <= rule.rows:
         return
-    before = raw.current(table, candidate.published_mark)
+    before = raw.as_of(table, candidate.published_mark)
     total = scalar(db, sql("select count(*) from {before} r where not _deleted", before=before))
     if deleted > total * rule.share:
         message = f"{deleted:,} of the {total:,} rows of {table.name} are gone from the source (`{CHECK}`)."

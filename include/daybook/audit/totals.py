@@ -50,7 +50,7 @@ def _raw_totals(candidate: Candidate, table: Table) -> dict[Reading, Totals]:
     query = sql_file(
         __file__,
         "raw_totals.sql",
-        raw=table.raw,
+        versions=table.versions,
         sums=joined(sums),
         published=candidate.published_mark,
         mark=candidate.mark,

@@ -2,7 +2,7 @@
 with deleted as (
 
     select {key}, to_jsonb(min(_observed_at)) as _first_missed
-    from {raw}
+    from only {versions}
     where _deleted and _load_id > {published} and _load_id <= {mark}
     group by {key}
 

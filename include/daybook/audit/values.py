@@ -94,10 +94,10 @@ class Validator:
     def _unpublished_rows(self, model: Model) -> Composable:
         """Great Expectations reads its rows three times a check, so the changed ones are looked up once, and copied."""
         self._clear()
-        if builds.model_states(self.db).get(model.table) == "rebuilt":
+        if not model.key or builds.model_state(self.db, model) == "rebuilt":
             return model.relation
         copy = "create unlogged table {copy} as select * from {whole} where ({key}) in (select {key} from {changes})"
-        changes = schemas.change_log(model.table)
+        changes = schemas.change_log(model.name)
         self.db.execute(sql(copy, copy=COPY, whole=model.relation, key=names(model.key), changes=changes))
         return sql("{copy} as {name}", copy=COPY, name=Identifier(model.table))
 

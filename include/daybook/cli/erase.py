@@ -23,4 +23,10 @@ def erase(table: TableName, key: str, why: Why) -> None:
     exit_code = publish_now(site, receipt.source)
     if exit_code:
         console.print("A model that selects these columns keeps them until the next publication.", style="yellow")
-    raise typer.Exit(exit_code)
+    for name in receipt.unreached:
+        console.print(
+            f"{name} still holds one of these values, and lacks the key by which to find the person's rows."
+            " Blank them there by hand, then run any day and erase again.",
+            style="red",
+        )
+    raise typer.Exit(exit_code or int(bool(receipt.unreached)))

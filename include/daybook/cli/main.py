@@ -27,13 +27,14 @@ from daybook.cli.support.options import prefer_this_folder
 from daybook.cli.support.output import console, run_command
 from daybook.cli.up import up
 from daybook.cli.upgrade import upgrade
+from daybook.cli.verify import verify
 from daybook.core.errors import Refused
 from daybook.core.extensions import Extension, load_extensions
 from daybook.core.settings import home
 
 PANELS: dict[str, list[Callable[..., None]]] = {
     "Run": [run, reconcile],
-    "Look": [status, health, diff],
+    "Look": [status, health, diff, verify],
     "Decide": [accept, quarantine, approve, revoke, decisions],
     "Operate": [init, up, down, upgrade, doctor, restore, erase],
 }

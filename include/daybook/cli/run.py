@@ -11,7 +11,10 @@ from daybook.core.days import Days, checked, parse_day
 from daybook.orchestration.connections import open_site
 
 Reextract = Annotated[bool, typer.Option("--reextract", help="Read the source again for published days too.")]
-FullRefresh = Annotated[bool, typer.Option("--full-refresh", help="Rebuild every model from raw.")]
+FullRefresh = Annotated[bool, typer.Option("--full-refresh", help="Rebuild every model from raw, stateful ones too.")]
+Rebuild = Annotated[
+    list[str] | None, typer.Option("--rebuild", metavar="MODEL", help="Start this stateful model afresh.")
+]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Print the days and an estimate, and run nothing.")]
 
 
@@ -21,6 +24,7 @@ def run(
     source: SourceName = None,
     reextract: Reextract = False,
     full_refresh: FullRefresh = False,
+    rebuild: Rebuild = None,
     dry_run: DryRun = False,
 ) -> None:
     """Publish a day or a range of days, in one Airflow run. Exits 0 published, 1 failed, 2 wrong call, 3 held."""
@@ -35,5 +39,5 @@ def run(
         console.print(*days, sep="\n")
         console.print(f"One run of {dag} for {days}.", estimates.for_one_run(Airflow(), dag, days))
         return
-    conf = days.as_params() | {"reextract": reextract, "full_refresh": full_refresh}
+    conf = days.as_params() | {"reextract": reextract, "full_refresh": full_refresh, "rebuild": rebuild or []}
     raise typer.Exit(follow.run_dag(dag, conf))

@@ -46,6 +46,8 @@ def _show_source(name: str, source: SourceStatus) -> None:
 
 
 def _show_troubles(found: Status) -> None:
+    for warning in found.build_warnings:
+        console.print(warning, style="yellow")
     if found.build_error:
         console.print(found.build_error, style="red")
     for check in found.failing_checks:

@@ -25,7 +25,7 @@ PARAMS = {
     "business_date": "The day. Overrides the logical date.",
     "end_date": "The last day of a range, included.",
     "reextract": "Read the source again, also for days that are published.",
-    "full_refresh": "Rebuild every model from raw.",
+    "full_refresh": "Rebuild every model from raw, stateful ones too.",
 }
 CRON_FIELDS = 5
 

@@ -48,6 +48,7 @@ class Settings(BaseSettings):
     replica_wait_seconds: float = Field(1800, ge=0)
     backfill_parallelism: int = Field(10, ge=1)
     retry_seconds: float = Field(10, gt=0)
+    publish: list[str] = Field(["path:models/marts"], min_length=1)
     closed_days: list[date] = []
     alert_routes: list[str] = []
     event_routes: list[str] = []

@@ -42,8 +42,22 @@ class Table(Config):
         return {*self.key, *self.personal}
 
     @property
+    def raw_schema(self) -> str:
+        return f"raw_{self.source}"
+
+    @property
+    def versions_schema(self) -> str:
+        return f"versions_{self.source}"
+
+    @property
     def raw(self) -> Identifier:
-        return Identifier(f"raw_{self.source}", self.name)
+        """Its current rows."""
+        return Identifier(self.raw_schema, self.name)
+
+    @property
+    def versions(self) -> Identifier:
+        """Every version of its rows, the current ones and tombstones included."""
+        return Identifier(self.versions_schema, self.name)
 
     @property
     def key_types(self) -> dict[str, str]:

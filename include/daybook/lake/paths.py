@@ -8,6 +8,7 @@ from daybook.core.sources import Table
 REPAIRS = "_repairs/"
 STAGED = "_staged/"
 DAMAGED = "_damaged/"
+STATE = "_state/"
 DECISIONS = "_ledger/decisions/"
 PUBLICATIONS = "_ledger/publications/"
 RECEIPTS = "_ledger/receipts/"
@@ -43,6 +44,14 @@ def of_table(table: Table) -> tuple[str, ...]:
 def of_source(source: str) -> tuple[str, ...]:
     """The prefixes of every object that holds a source's rows."""
     return tuple(f"{prefix}{source}/" for prefix in ("", REPAIRS, STAGED, DAMAGED))
+
+
+def state_prefix(name: str) -> str:
+    return f"{STATE}{name}/"
+
+
+def state_path(name: str, publication_id: int) -> str:
+    return f"{state_prefix(name)}{publication_id:010}.parquet"
 
 
 def publication_path(publication_id: int) -> str:

@@ -5,6 +5,7 @@ from dataclasses import asdict, astuple, dataclass
 from datetime import date, datetime
 from typing import TYPE_CHECKING, Any
 
+from daybook.core.days import Days
 from daybook.core.errors import Blocked, Refused
 from daybook.core.postgres import Connection
 from daybook.core.threads import map_ahead
@@ -17,7 +18,8 @@ from daybook.ledger.publications import Publication
 if TYPE_CHECKING:
     from daybook.core.s3 import Store
 
-FORMAT = 1
+# Format 1 has no `run_days` and no `state`.
+FORMAT = 2
 READS_AT_ONCE = 4
 
 
@@ -30,6 +32,10 @@ class PublicationRecord:
     logic: Logic
     batches: list[tuple[str, datetime]]
     decisions: list[int]
+    # What models read as run_date and end_date.
+    run_days: Days | None
+    # The stateful tables that have a file for this publication.
+    state: list[str]
 
 
 def is_warehouse_lost(lake: "Store", db: Connection) -> bool:
@@ -43,12 +49,23 @@ def write_publication(lake: "Store", record: PublicationRecord) -> None:
         "logic": astuple(record.logic),
         "batches": record.batches,
         "decisions": record.decisions,
+        "run_days": astuple(record.run_days) if record.run_days else None,
+        "state": record.state,
     }
     _write(lake, paths.publication_path(record.publication.publication_id), fields)
 
 
 def read_publications(lake: "Store") -> list[PublicationRecord]:
     return [_publication_record(fields) for fields in _read_all(lake, paths.PUBLICATIONS)]
+
+
+def state_histories(records: list[PublicationRecord]) -> dict[str, list[int]]:
+    """For each stateful table, the publications that changed it, oldest first."""
+    histories: dict[str, list[int]] = {}
+    for record in records:
+        for name in record.state:
+            histories.setdefault(name, []).append(record.publication.publication_id)
+    return histories
 
 
 def write_decision(lake: "Store", decision: Decision) -> None:
@@ -76,7 +93,16 @@ def _publication_record(fields: dict[str, Any]) -> PublicationRecord:
         days=[date.fromisoformat(day) for day in fields["days"]],
     )
     batches = [(path, datetime.fromisoformat(observed_at)) for path, observed_at in fields["batches"]]
-    return PublicationRecord(publication, fields["after_mark"], Logic(*fields["logic"]), batches, fields["decisions"])
+    run_days = fields.get("run_days")
+    return PublicationRecord(
+        publication,
+        after_mark=fields["after_mark"],
+        logic=Logic(*fields["logic"]),
+        batches=batches,
+        decisions=fields["decisions"],
+        run_days=Days(*map(date.fromisoformat, run_days)) if run_days else None,
+        state=fields.get("state", []),
+    )
 
 
 def _write(lake: "Store", path: str, fields: dict[str, Any]) -> None:

@@ -1,7 +1,7 @@
 """Each dbt build, the models that it made, and the gate's verdict on it."""
 
 from dataclasses import asdict, dataclass
-from datetime import datetime
+from datetime import date, datetime
 from typing import Literal
 
 from psycopg.sql import Identifier
@@ -10,10 +10,15 @@ from psycopg.types.range import Range
 
 from daybook.core.days import Days
 from daybook.core.postgres import Connection, pairs, scalar
+from daybook.warehouse.schemas import ANALYTICS
 
 Verdict = Literal["passed", "held", "blocked", "published"]
 # Since the last publication, a model is as it was, or was patched, or was rebuilt whole.
 ModelState = Literal["published", "changed", "rebuilt"]
+
+
+# See docs/models.md.
+Kind = Literal["plain", "patched", "windowed", "stateful"]
 
 
 @dataclass(frozen=True)
@@ -26,6 +31,22 @@ class Model:
     is_mart: bool
     day_column: str | None
     parents: list[str]
+    kind: Kind = "plain"
+    published_in: str = ANALYTICS
+    # The only roles that may read its published table, if its `grants` name any.
+    readers: list[str] | None = None
+
+    @property
+    def published(self) -> Identifier:
+        return Identifier(self.published_in, self.table)
+
+    @property
+    def published_name(self) -> str:
+        return f"{self.published_in}.{self.table}"
+
+    @property
+    def name(self) -> str:
+        return f"{self.schema}.{self.table}"
 
     @property
     def relation(self) -> Identifier:
@@ -51,10 +72,23 @@ class Build:
     error: str | None
     verdict: Verdict | None
     models: dict[str, Model]
+    warnings: list[str]
 
     @property
     def marts(self) -> dict[str, Model]:
-        return {name: model for name, model in self.models.items() if model.is_mart}
+        """By their short names."""
+        marts = [model for model in self.models.values() if model.is_mart]
+        return {short_name(model.published_in, model.table): model for model in marts}
+
+    @property
+    def by_table(self) -> dict[str, Model]:
+        """Where a mart and a private model share a name, it means the mart."""
+        return {model.table: model for model in self.models.values()} | self.marts
+
+
+def short_name(schema: str, table: str) -> str:
+    """How publications and contracts name a published table."""
+    return table if schema == ANALYTICS else f"{schema}.{table}"
 
 
 def last_build(db: Connection) -> Build | None:
@@ -69,6 +103,29 @@ def build_behind(db: Connection, mark: int) -> Build | None:
     """The build that first showed readers this mark."""
     query = "select * from daybook.builds where verdict = 'published' and mark >= %s order by build_id limit 1"
     return _one(db, query, mark)
+
+
+def latest_days(db: Connection) -> Days | None:
+    """Those of the latest build that had any."""
+    query = "select lower(days), upper(days) - 1 from daybook.builds where days is not null order by build_id desc"
+    row = db.execute(query + " limit 1").fetchone()
+    return Days(*row) if row else None
+
+
+def unpublished_days(db: Connection) -> set[date]:
+    """The days of the builds since the last one that was published."""
+    query = """
+        select distinct lower(days), upper(days) - 1 from daybook.builds
+        where days is not null
+            and build_id > (select coalesce(max(build_id), 0) from daybook.builds where verdict = 'published')
+    """
+    return {day for row in db.execute(query) for day in Days(*row)}
+
+
+def built_names(db: Connection) -> set[str]:
+    """The models of the latest build that finished."""
+    build = _one(db, "select * from daybook.builds where finished_at is not null order by build_id desc limit 1")
+    return set(build.models) if build else set()
 
 
 def first_started_at(db: Connection) -> datetime | None:
@@ -91,13 +148,13 @@ def fail(db: Connection, build_id: int, error: str) -> None:
     db.execute("update daybook.builds set error = %s where build_id = %s", [error, build_id])
 
 
-def finish(db: Connection, build_id: int, models: list[Model]) -> None:
-    by_table = {model.table: asdict(model) for model in models}
+def finish(db: Connection, build_id: int, models: list[Model], warnings: list[str]) -> None:
+    by_name = {model.name: asdict(model) for model in models}
     with db.transaction():
         # A model that sat this build out will have missed its changes, so it starts afresh if it comes back.
-        db.execute("delete from daybook.models where name <> all(%s)", [list(by_table)])
-        query = "update daybook.builds set finished_at = now(), models = %s where build_id = %s"
-        db.execute(query, [Jsonb(by_table), build_id])
+        db.execute("delete from daybook.models where name <> all(%s)", [list(by_name)])
+        query = "update daybook.builds set finished_at = now(), models = %s, warnings = %s where build_id = %s"
+        db.execute(query, [Jsonb(by_name), warnings, build_id])
 
 
 def set_verdict(db: Connection, build: Build, verdict: Verdict) -> None:
@@ -109,7 +166,13 @@ def withdraw_passes(db: Connection) -> None:
     db.execute("update daybook.builds set verdict = null where verdict = 'passed'")
 
 
+def model_state(db: Connection, model: Model) -> ModelState:
+    state: ModelState = scalar(db, "select daybook.model_state(%s)", [model.name])
+    return state
+
+
 def model_states(db: Connection) -> dict[str, ModelState]:
+    """Of the models that note their changes."""
     return pairs(db, "select name, state from daybook.models")
 
 
@@ -130,4 +193,5 @@ def _one(db: Connection, query: str, *params: object) -> Build | None:
         error=row.error,
         verdict=row.verdict,
         models={name: Model(**model) for name, model in (row.models or {}).items()},
+        warnings=row.warnings,
     )

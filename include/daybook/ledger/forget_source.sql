@@ -8,8 +8,12 @@ with gone as (delete from daybook.holds where source = {source} returning hold_i
 delete from daybook.incidents using gone
 where (scope, key) in (('holds', hold_id::text), ('watchdog', 'hold ' || hold_id));
 
-delete from daybook.models where name = any({tables}::text[]);
-update daybook.builds set models = models - {tables}::text[], error = null;
+delete from daybook.models where split_part(name, '.', 2) = any({tables}::text[]);
+update daybook.builds
+set error = null, models = (
+    select coalesce(jsonb_object_agg(key, value), jsonb_build_object()) from jsonb_each(models)
+    where value ->> 'table' <> all({tables}::text[])
+);
 update daybook.publications
 set tables = array(select name from unnest(tables) as name where name <> all({tables}::text[]));
 update daybook.publications set days = array[]::date[] where cardinality(tables) = 0

@@ -19,6 +19,11 @@ class Publication:
     announced_at: datetime | None = None
 
 
+def with_schema(table: str) -> str:
+    """A publication names a table's schema only if that is not `analytics`."""
+    return table if "." in table else f"analytics.{table}"
+
+
 def published_mark(db: Connection) -> int:
     """The highest load that readers see."""
     return int(scalar(db, "select coalesce(max(mark), 0) from daybook.publications"))
@@ -37,13 +42,17 @@ def between(db: Connection, after: int, up_to: int | None) -> list[Publication]:
     return records(db, Publication, query, [after, up_to])
 
 
+def next_id(db: Connection) -> int:
+    return int(scalar(db, "select coalesce(max(publication_id), 0) + 1 from daybook.publications"))
+
+
 def add_next(db: Connection, mark: int, tables: list[str], days: list[date]) -> Publication:
     query = """
         insert into daybook.publications (publication_id, mark, tables, days)
-        select coalesce(max(publication_id), 0) + 1, %s, %s, %s from daybook.publications
+        values (%s, %s, %s, %s)
         returning *
     """
-    [publication] = records(db, Publication, query, [mark, tables, days])
+    [publication] = records(db, Publication, query, [next_id(db), mark, tables, days])
     return publication
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from daybook.core.errors import Blocked
-from daybook.core.postgres import Connection, names, scalar, sql
+from daybook.core.postgres import Connection, names, sql
 from daybook.core.s3 import Store
 from daybook.core.site import Site
 from daybook.core.sources import Source, Table
@@ -69,7 +69,7 @@ def load_objects(
 ) -> int:
     """Append the batches of these objects that raw lacks, or those of them in `only`. Returns the number of rows."""
     raw.ensure(db, table, table.columns)
-    is_first = scalar(db, sql("select not exists (select from {raw})", raw=table.raw))
+    is_first = raw.is_empty(db, table)
     # Building an index once is several times faster than growing it row by row.
     if is_first:
         raw.drop_indexes(db, table)
@@ -78,8 +78,12 @@ def load_objects(
         raw.create_indexes(db, table)
     raw.summarize_new_rows(db, table)
     if is_first or rows >= BULK_ROWS:
-        db.execute(sql("analyze {raw} ({key}, _load_id, _day, _decided_in)", raw=table.raw, key=names(table.key)))
+        db.execute(sql("analyze {raw} ({key}, _load_id, _decided_in)", raw=table.raw, key=names(table.key)))
     raw.flag_quarantined(db, table, decisions.quarantines(db, table), load_id)
+    if is_first:
+        raw.settle_first_load(db, table)
+    else:
+        raw.settle(db, table, load_id)
     # Last: a grant holds the table's catalog row, for which a vacuum would wait while the steps above wait for it.
     access.grant_raw(db, table)
     return rows

@@ -37,6 +37,7 @@ def apply(site: Site, db: Connection, decision: Decision) -> None:
     table = source.tables.get(decision.table_name) if source else None
     if table:
         raw.flag_quarantined(db, table, decisions.quarantines(db, table), decision.decision_id)
+        raw.settle(db, table, decision.decision_id)
 
 
 def accept(db: Connection, table: Table, keys: list[str]) -> Proposal:

@@ -18,7 +18,7 @@ from daybook.core.sources import Table
 from daybook.core.threads import map_ahead
 from daybook.lake import arrow, objects, paths
 from daybook.ledger import erasure, loads, locks
-from daybook.operations import decisions
+from daybook.operations import decisions, erase_in_state
 from daybook.warehouse import raw
 
 OBJECTS_AT_ONCE = 3
@@ -38,6 +38,8 @@ class Receipt:
     columns: list[str]
     lake_objects: int
     raw_versions: int
+    # The stateful tables that hold one of the values, and lack the key by which to tell whose it is.
+    unreached: list[str]
 
 
 def erase(site: Site, table: Table, key_text: str, why: str, who: str) -> Receipt:
@@ -48,7 +50,7 @@ def erase(site: Site, table: Table, key_text: str, why: str, who: str) -> Receip
     locks.wait_for_extracts(site)
     with locks.locked(site, "an erasure") as db:
         lake_objects = _erase_in_lake(site.lake, table, key)
-        raw_versions = _erase_in_warehouse(site.lake, db, table, key)
+        raw_versions, unreached = _erase_in_warehouse(site.lake, db, table, key)
     receipt = Receipt(
         decision_id=decision.decision_id,
         source=table.source,
@@ -60,6 +62,7 @@ def erase(site: Site, table: Table, key_text: str, why: str, who: str) -> Receip
         columns=table.personal,
         lake_objects=lake_objects,
         raw_versions=raw_versions,
+        unreached=unreached,
     )
     site.lake.write_json(paths.receipt_path(decision.decision_id), asdict(receipt))
     return receipt
@@ -102,12 +105,14 @@ def _erase_in_object(lake: Store, table: Table, path: str, key: str) -> bool:
     raise NotYet(f"Other runs kept writing {lake.url}/{path}. Erase again.")
 
 
-def _erase_in_warehouse(lake: Store, db: Connection, table: Table, key: str) -> int:
-    """Returns the number of versions in raw."""
+def _erase_in_warehouse(lake: Store, db: Connection, table: Table, key: str) -> tuple[int, list[str]]:
+    """Returns the number of versions in raw, and the stateful tables that could not be reached."""
     with db.transaction():
+        unreached = erase_in_state.blank(db, table, key)
         # A build since the decision may have passed these rows by, so they are touched by a load of their own.
         versions = raw.blank_personal(db, table, key, loads.next_load(db))
         erasure.blank_personal(lake, db, table, key)
-    db.execute(sql("vacuum analyze {raw}", raw=table.raw))
+    db.execute(sql("vacuum analyze {raw}, {versions}", raw=table.raw, versions=table.versions))
     erasure.vacuum(db)
-    return versions
+    erase_in_state.compact(lake, db, table)
+    return versions, unreached

@@ -78,7 +78,8 @@ def _judge(site: Site, db: Connection, build: Build) -> Outcome:
         raise Blocked("\n".join([*causes, _what_readers_see(db), *next_steps]))
     if found.of_severity("hold"):
         return Outcome("\n".join([*map(str, holds.open_holds(db)), _what_readers_see(db)]), is_held=True)
-    warnings = [f"Warning: {each.message}" for each in found.of_severity("alert", "warn")]
+    messages = [*build.warnings, *(each.message for each in found.of_severity("alert", "warn"))]
+    warnings = [f"Warning: {message}" for message in messages]
     return Outcome("\n".join(["passed", *warnings[:SHOWN_WARNINGS]]))
 
 

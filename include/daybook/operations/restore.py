@@ -17,8 +17,8 @@ from daybook.ledger.decisions import Decision
 from daybook.load.loading import load_objects
 from daybook.operations import gate
 from daybook.operations.decisions import apply
-from daybook.publish import publication
-from daybook.transform.build import build
+from daybook.publish import publication, state
+from daybook.transform.build import Request, build
 from daybook.warehouse import raw
 
 OBJECTS_AT_ONCE = 3
@@ -52,7 +52,7 @@ def restore(site: Site, skip_damaged: bool = False) -> str:
         published, later = _read_decisions(site.lake, records)
 
         _refill(site, db, records, batches, published)
-        build(site, db, full_refresh=True)
+        build(site, db, Request(records[-1].run_days, is_restore=True))
         try:
             outcome = _show(site, db, records[-1], is_whole=not problems)
         finally:
@@ -132,10 +132,12 @@ def _refill(
         publications.put_back(db, last)
         for table in site.tables:
             raw.ensure(db, table, table.columns)
-            db.execute(sql("truncate {raw}", raw=table.raw))
+            db.execute(sql("truncate {versions}", versions=table.versions))
             own = {path: times for path, times in batches.items() if path.startswith(paths.of_table(table))}
             load_objects(site.lake, db, table, sorted(own), last.mark, only=own)
         _put_back(site, db, made)
+        for name, history in archive.state_histories(records).items():
+            state.put_back(site.lake, db, [paths.state_path(name, each) for each in reversed(history)])
 
 
 def _put_back(site: Site, db: Connection, made: list[Decision]) -> None:

@@ -81,6 +81,7 @@ class Status:
     sources: dict[str, SourceStatus]
     publication: LastPublication | None
     build_error: str | None
+    build_warnings: list[str]
     failing_checks: list[FailingCheck]
     warnings: list[FailingCheck]
     holds: list[OpenHold]
@@ -99,6 +100,7 @@ def read_status(site: Site, now: datetime) -> Status:
             sources={name: _source(site.settings, db, name, now) for name in site.sources},
             publication=LastPublication(publication.publication_id, publication.published_at) if publication else None,
             build_error=build.error if build else None,
+            build_warnings=build.warnings if build else [],
             failing_checks=[_failing(each) for each in found if each.severity == "block"],
             warnings=[_failing(each) for each in found if each.severity in ("alert", "warn")],
             holds=[

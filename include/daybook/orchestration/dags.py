@@ -13,6 +13,7 @@ from daybook.core.settings import Settings
 from daybook.orchestration import assets
 from daybook.orchestration.connections import open_site
 from daybook.orchestration.timetable import BackfillsLast, BusinessDayTimetable
+from daybook.transform import published_names
 from daybook.web.contracts import describe
 
 MAX_RETRY_DELAY = timedelta(minutes=10)
@@ -63,7 +64,7 @@ def _schedule(contract: Contract, settings: Settings) -> Any:
 
 
 def _any_change(contract: Contract, settings: Settings) -> AssetAny | None:
-    marts = assets.mart_names(settings)
+    marts = published_names.of(settings)
     if unknown := set(contract.tables) - set(marts):
         raise Refused(
             f"Fix include/contracts/{contract.dag_id}.yml: `tables` names {min(unknown)}, which is not a mart. "

@@ -8,11 +8,11 @@ from cosmos.config import ExecutionConfig, ProjectConfig, RenderConfig
 from cosmos.constants import InvocationMode, LoadMode, TestBehavior
 
 from daybook.core.settings import load_settings
-from daybook.ledger import publications
+from daybook.ledger import builds, publications
 from daybook.orchestration.connections import open_site
 from daybook.orchestration.runs import current_run
 from daybook.orchestration.transform import COSMOS_ARGS, profile
-from daybook.transform import dbt
+from daybook.transform import dbt, run_dates
 
 
 @task
@@ -46,5 +46,14 @@ def report_models(*select: str) -> DbtTaskGroup:
 
 def _log_in(context: Context, operator: Any) -> None:
     # Set here, after Airflow has stored the rendered templates, so that the password is not among them.
-    operator.env = dbt.production_environment(open_site())
+    site = open_site()
+    operator.env = dbt.production_environment(site)
     operator.cache_dir = dbt.cache_dir()
+    project = site.settings.dbt_project
+    if run_dates.are_read_at_parse(project) or run_dates.are_read_in(project / "models" / "reports"):
+        with site.warehouse() as db:
+            days = builds.latest_days(db)
+        if days:
+            operator.vars = {"run_date": str(days.first), "end_date": str(days.last)}
+            # Or these would go into the cache that runs share.
+            operator.partial_parse = False

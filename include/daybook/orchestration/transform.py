@@ -10,7 +10,7 @@ from cosmos.constants import InvocationMode
 from daybook.core.settings import Settings, load_settings
 from daybook.orchestration.cosmos_internals import BuildOperator
 from daybook.orchestration.runs import current_run
-from daybook.transform import build, dbt
+from daybook.transform import build
 
 COSMOS_ARGS = {
     # Private models must not signal anything before the gate.
@@ -29,13 +29,13 @@ class Transform(BuildOperator):
 
     def execute(self, context: Context, **kwargs: Any) -> None:
         with current_run() as run:
-            results = build.transform(
-                run.site,
-                run.days if run.has_days else None,
+            request = build.Request(
+                days=run.days if run.has_days and not run.flag("adds_no_day") else None,
                 full_refresh=run.flag("full_refresh"),
+                rebuild=context["params"].get("rebuild") or [],
                 reuse=run.may_reuse,
-                builder=partial(self.build, context),
             )
+            results = build.transform(run.site, request, partial(self.build, context))
             run.summary = results.splitlines()[0]
             print(results)
             run.note(results)
@@ -48,6 +48,7 @@ def transform() -> Transform:
         project_dir=str(settings.dbt_project),
         profile_config=profile(settings),
         invocation_mode=InvocationMode.DBT_RUNNER,
-        cache_dir=dbt.cache_dir(),
+        # The project comes parsed, so Cosmos need not carry dbt's cache to and fro.
+        partial_parse=False,
         **COSMOS_ARGS,
     )

@@ -17,7 +17,7 @@ from daybook.core.errors import DaybookError
 from daybook.core.postgres import Connection
 from daybook.core.site import Site
 from daybook.ledger import deliveries
-from daybook.ledger.publications import Publication
+from daybook.ledger.publications import Publication, with_schema
 
 Sender = Callable[[Publication], None]
 
@@ -68,7 +68,7 @@ def _send(site: Site, route: str, publication: Publication) -> None:
         "environment": site.settings.environment,
         "publication": publication.publication_id,
         "published_at": publication.published_at.isoformat(),
-        "tables": [f"analytics.{table}" for table in publication.tables],
+        "tables": [with_schema(table) for table in publication.tables],
         "days": [str(day) for day in publication.days],
     }
     if url.startswith("kafka://"):

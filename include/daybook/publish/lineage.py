@@ -11,7 +11,7 @@ from daybook.core.postgres import Connection, lineage_name
 from daybook.core.site import Site
 from daybook.extract.kinds import extractor_of
 from daybook.ledger import builds
-from daybook.ledger.publications import Publication
+from daybook.ledger.publications import Publication, with_schema
 
 # A namespace and a name.
 Dataset = tuple[str, str]
@@ -56,8 +56,8 @@ def _model_steps(site: Site, db: Connection, publication: Publication) -> Iterat
     for model in build.models.values() if build else ():
         built = _in_warehouse(site, f"{model.schema}.{model.table}")
         yield Step(f"transform.{model.table}", [_in_warehouse(site, parent) for parent in model.parents], built)
-        if model.is_mart and model.table in publication.tables:
-            yield Step(f"publish.{model.table}", [built], _in_warehouse(site, f"analytics.{model.table}"))
+        if model.is_mart and model.published_name in map(with_schema, publication.tables):
+            yield Step(f"publish.{model.table}", [built], _in_warehouse(site, model.published_name))
 
 
 def _in_warehouse(site: Site, relation: str) -> Dataset:

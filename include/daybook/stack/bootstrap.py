@@ -20,7 +20,7 @@ from daybook.ledger import builds, loads, schema
 from daybook.orchestration.connections import open_site
 from daybook.stack import databases, demo
 from daybook.stack.state import AIRFLOW_USERS, State
-from daybook.transform import build, dbt, digests
+from daybook.transform import build, dbt, digests, parsing
 from daybook.warehouse import access
 
 # Shows a step by its name for as long as it takes.
@@ -98,8 +98,8 @@ def document_models(site: Site) -> None:
     if stamp.exists() and stamp.read_text() == code:
         return
     variables = dbt.production_environment(site)
-    dbt.read_project(variables, ["parse"])
-    dbt.read_project(variables, ["docs", "generate", "--static", "--no-compile"])
+    parsing.require_readable(site.settings, variables)
+    dbt.read_project(variables, ["docs", "generate", "--static", "--no-compile", *parsing.date_flags(site.settings)])
     docs.mkdir(exist_ok=True)
     shutil.copy(dbt.target_dir() / "static_index.html", dbt.docs_page())
     stamp.write_text(code)

@@ -5,9 +5,10 @@ import sys
 from pathlib import Path
 
 from daybook.orchestration.connections import open_site
-from daybook.transform import dbt
+from daybook.transform import dbt, parsing
 
 if __name__ == "__main__":
-    dbt.read_project(dbt.production_environment(open_site()), ["parse"])
+    site = open_site()
+    parsing.require_readable(site.settings, dbt.production_environment(site))
     airflow = str(Path(sys.executable).with_name("airflow"))
     os.execv(airflow, [airflow, "celery", "worker", *sys.argv[1:]])

@@ -1,105 +1,117 @@
-"""One `dbt build` of the private models, over every load so far."""
+"""One build of the private models, over every load so far."""
 
-import re
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 from daybook.core.days import Days
-from daybook.core.errors import Blocked, NotYet
+from daybook.core.errors import Refused
 from daybook.core.postgres import Connection
 from daybook.core.site import Site
 from daybook.ledger import builds, loads, locks, publications
-from daybook.transform import dbt, dbt_internals, digests
-from daybook.transform.dbt_internals import Result
+from daybook.ledger.builds import Build, Logic
+from daybook.ledger.coverage import latest_day
+from daybook.transform import dbt, digests, places, published_names, report, run_dates
+from daybook.transform.calls import Caller
+from daybook.transform.manifest_internals import Project
+from daybook.transform.stateful import StatefulRun
 from daybook.warehouse import access
 
 # Past this many new rows, and this share of all rows, rebuilding is faster than patching.
 BULK_ROWS = 50_000
 BULK_SHARE = 0.2
-TRANSIENT = re.compile(
-    r"connection|server closed|EOF detected|deadlock|canceling statement|database system|no space left|lost the lock",
-    re.IGNORECASE,
-)
-BAD_KEY = re.compile(r"is duplicated|duplicate key|contains null values|not-null constraint")
-# Postgres quotes a rejected row whole, which may hold personal data.
-QUOTED_ROW = re.compile(r"\s*DETAIL:  Failing row.*")
 
 
-def transform(
-    site: Site,
-    days: Days | None = None,
-    *,
-    full_refresh: bool = False,
-    reuse: bool = False,
-    builder: dbt.Builder = dbt.build_in_process,
-) -> str:
-    """Returns each model's result as Markdown. With `reuse`, a build that already covers every load will do."""
+@dataclass(frozen=True)
+class Request:
+    """What a run asks of the build."""
+
+    # None for a run with no days of its own.
+    days: Days | None = None
+    full_refresh: bool = False
+    # The stateful models that are to start afresh.
+    rebuild: Sequence[str] = ()
+    # Whether a build that already covers every load will do.
+    reuse: bool = False
+    is_restore: bool = False
+
+
+def transform(site: Site, request: Request | None = None, builder: dbt.Builder = dbt.build_in_process) -> str:
+    """Returns each model's result as Markdown."""
     with locks.locked(site, "transform") as db:
-        return build(site, db, days, full_refresh=full_refresh, reuse=reuse, builder=builder)
+        return build(site, db, request or Request(), builder)
 
 
-def build(
-    site: Site,
-    db: Connection,
-    days: Days | None = None,
-    *,
-    full_refresh: bool = False,
-    reuse: bool = False,
-    builder: dbt.Builder = dbt.build_in_process,
-) -> str:
+def build(site: Site, db: Connection, request: Request, builder: dbt.Builder = dbt.build_in_process) -> str:
     """`transform`, for a caller whose connection holds the lock."""
+    settings = site.settings
     mark = loads.last_load(db)
-    logic = digests.logic(site.settings, [access.prepare_raw(db, table) for table in site.tables])
+    ground = digests.ground(settings, [access.prepare_raw(db, table) for table in site.tables])
+    logic = digests.logic(settings, ground)
     last = builds.last_build(db)
-    if last and not last.is_finished:
-        last = None
-    if reuse and not full_refresh and last and last.mark == mark and last.logic == logic:
+    if _is_built(site, request, last, mark, logic):
         return f"built already, up to load {mark}"
 
+    # What a stopped build wrote is unchecked, so stateful models are taken back, and get its days again.
+    rewind = last is not None and (not last.is_finished or last.verdict in ("blocked", "held"))
+    days_to_add = {*(request.days or ()), *(builds.unpublished_days(db) if rewind else ())}
+    run_days = request.days or _days_of_dayless_run(site, db, mark)
+    build_id = builds.start(db, mark, logic, request.days)
+    caller = Caller(site, db, build_id, _environment(site, db, request, build_id, ground), builder)
+    project = caller.parse(run_days, write_manifest=not (last and last.is_finished and last.logic == logic))
+    published_names.remember(project.published_by_file())
+    _require_stateful(project, request.rebuild)
+    places.follow_moves(db, project)
+
+    stateful = StatefulRun(
+        caller,
+        days=[] if request.is_restore else sorted(days_to_add),
+        rebuild=list(request.rebuild),
+        full_refresh=request.full_refresh,
+        is_restore=request.is_restore,
+    )
+    stateful.start(project, rewind)
+    stateful.run_day_by_day(project, run_days)
+    stateful.prepare_last_call(project)
+    has_seeds = last and last.is_finished and last.logic.project_digest == logic.project_digest
+    is_skipped = has_seeds and not request.full_refresh and places.all_exist(db, project.seeds)
+    results = caller.build(project, run_days, ["--exclude-resource-type=seed"] if is_skipped else [])
+
+    models = [parsed.model for parsed in project.models]
+    warnings = report.warnings(db, site, project, results) + caller.stale_sources(project, run_days)
+    builds.finish(db, build_id, models, warnings)
+    return report.as_markdown(db, project, results, request.days, mark)
+
+
+def _is_built(site: Site, request: Request, last: Build | None, mark: int, logic: Logic) -> bool:
+    if not (request.reuse and last and last.is_finished) or request.full_refresh or request.rebuild:
+        return False
+    return (last.mark, last.logic) == (mark, logic) and not run_dates.are_read_in(site.settings.dbt_project)
+
+
+def _days_of_dayless_run(site: Site, db: Connection, mark: int) -> Days:
+    """So that a reconciliation does not move a figure that is "as of" the run's day."""
+    day = latest_day(db, mark) or site.settings.start_date
+    return builds.latest_days(db) or Days(day, day)
+
+
+def _environment(site: Site, db: Connection, request: Request, build_id: int, ground: str) -> dict[str, str]:
+    """What Daybook's macros read. As `--vars`, a new value would make dbt parse the whole project again."""
     published = publications.published_mark(db)
-    flags = [f"--exclude={dbt.REPORTS}", "--exclude-resource-type=unit_test"]
-    if full_refresh or _is_bulk(db, published):
-        flags.append("--full-refresh")
-    elif last and last.logic.project_digest == logic.project_digest:
-        flags.append("--exclude-resource-type=seed")
-
-    build_id = builds.start(db, mark, logic, days)
-    # These go in the environment, because a new --vars value would make dbt parse the whole project again.
-    variables = dbt.production_environment(site) | {
-        "DAYBOOK_EPOCH": str(build_id),
-        "DAYBOOK_PROJECT": logic.project_digest,
-        "DAYBOOK_PUBLISHED_MARK": str(published),
-        "DAYBOOK_RUN_DATE": str(days.first) if days else "",
-        "DAYBOOK_END_DATE": str(days.last) if days else "",
-    }
-    outcome = builder(flags, variables)
-    results = dbt_internals.results(outcome)
-    if not outcome.success:
-        raise _failure(db, build_id, outcome.exception, results)
-    builds.finish(db, build_id, dbt_internals.built_models(outcome))
-    return _as_markdown(results, days, mark)
-
-
-def _is_bulk(db: Connection, published: int) -> bool:
     new = loads.rows_loaded(db, after=published)
-    return new >= BULK_ROWS and new >= loads.rows_loaded(db) * BULK_SHARE
+    is_bulk = new >= BULK_ROWS and new >= loads.rows_loaded(db) * BULK_SHARE
+    return dbt.production_environment(site) | {
+        "DAYBOOK_EPOCH": str(build_id),
+        "DAYBOOK_GROUND": ground,
+        "DAYBOOK_PUBLISHED_MARK": str(published),
+        "DAYBOOK_PATCH": "" if request.full_refresh or is_bulk else "yes",
+    }
 
 
-def _failure(db: Connection, build_id: int, exception: BaseException | None, results: list[Result]) -> Exception:
-    causes = [str(exception)] if exception else []
-    causes += [f"{each.name}: {QUOTED_ROW.sub('', each.message)}" for each in results if each.has_failed]
-    message = "dbt failed.\n" + "\n".join(causes)
-    if not causes or TRANSIENT.search(message):
-        return NotYet(message)
-    if BAD_KEY.search(message):
-        message += "\nA model's unique_key must be neither null nor repeated."
-    message += "\nReaders still see the last publication. Mend the model or the data, and run again."
-    builds.fail(db, build_id, message)
-    return Blocked(message)
-
-
-def _as_markdown(results: list[Result], days: Days | None, mark: int) -> str:
-    built = [result for result in results if not result.is_test]
-    headline = f"{len(built)} models and {len(results) - len(built)} tests, up to load {mark}"
-    if days:
-        headline += f", run_date {days.first}"
-    rows = [f"| `{each.name}` | {each.message} | {each.seconds:.2f} |" for each in built]
-    return "\n".join([headline, "", "| Model | Result | Seconds |", "|---|---|--:|", *rows])
+def _require_stateful(project: Project, names: Sequence[str]) -> None:
+    incremental = [
+        each for each in project.models if each.model.kind == "stateful" and each.node_id.startswith("model.")
+    ]
+    known = sorted(parsed.name for parsed in incremental)
+    if unknown := set(names) - set(known):
+        choices = ", ".join(known) or "none"
+        raise Refused(f"{min(unknown)} is no stateful incremental model, so it needs no rebuild. Those are: {choices}.")

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from psycopg.conninfo import conninfo_to_dict
 
@@ -16,8 +16,8 @@ from daybook.core.site import Site
 if TYPE_CHECKING:
     from dbt.cli.main import dbtRunnerResult
 
-# Takes the flags of `dbt build` and its environment, and returns dbt's own result, also when that is a failure.
-Builder = Callable[[list[str], dict[str, str]], "dbtRunnerResult"]
+# Takes the flags of `dbt build`, its environment and the parsed project. Returns dbt's result, also if it is a failure.
+Builder = Callable[[list[str], dict[str, str], Any], "dbtRunnerResult"]
 
 # Models with this tag read published tables, so they are left to the DAGs that follow a publication.
 REPORTS = "tag:reports"
@@ -72,14 +72,21 @@ def production_environment(site: Site) -> dict[str, str]:
     }
 
 
-def invoke(arguments: list[str], variables: dict[str, str], target: Path | None = None) -> "dbtRunnerResult":
-    """Run dbt in this process, for callers outside Airflow."""
+def run(arguments: list[str], variables: dict[str, str], manifest: Any = None) -> "dbtRunnerResult":
+    """Run dbt in this process. Given a manifest, it does not read the project again."""
     from dbt.cli.main import dbtRunner
 
+    with environment(variables):
+        return dbtRunner(manifest=manifest).invoke(arguments)
+
+
+def invoke(
+    arguments: list[str], variables: dict[str, str], target: Path | None = None, manifest: Any = None
+) -> "dbtRunnerResult":
+    """Run dbt on production, without Cosmos."""
     target = target or target_dir()
     places = [f"--target-path={target}", f"--log-path={target}"]
-    with environment(variables):
-        return dbtRunner().invoke([*arguments, "--target=prod", *places, "--quiet"])
+    return run([*arguments, "--target=prod", *places, "--quiet"], variables, manifest)
 
 
 def read_project(variables: dict[str, str], command: list[str], target: Path | None = None) -> "dbtRunnerResult":
@@ -90,5 +97,5 @@ def read_project(variables: dict[str, str], command: list[str], target: Path | N
     return outcome
 
 
-def build_in_process(flags: list[str], variables: dict[str, str]) -> "dbtRunnerResult":
-    return invoke(["build", *flags], variables)
+def build_in_process(flags: list[str], variables: dict[str, str], manifest: Any) -> "dbtRunnerResult":
+    return invoke(["build", *flags], variables, manifest=manifest)

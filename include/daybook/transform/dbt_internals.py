@@ -1,5 +1,6 @@
-"""All that leans on dbt's own objects, which dbt does not promise to keep. Read this file when raising its version.
+"""Reads the outcome of a call of dbt. That leans on dbt's own objects, which dbt does not promise to keep.
 
+Read this file when raising its version.
 `dbtRunner` is public, but its results and its manifest are not. They are read here because the JSON artifacts hold
 the same and would have to be written and parsed on every run. `warm_up` has no public counterpart at all.
 """
@@ -8,18 +9,18 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from daybook.ledger.builds import Model
-
-FAILED = ("error", "fail", "runtime error")
+FAILED = ("error", "fail", "runtime error", "partial success")
 
 
 @dataclass(frozen=True)
 class Result:
     """How one model, seed or test ended."""
 
+    node_id: str
     name: str
     is_test: bool
     has_failed: bool
+    has_warned: bool
     message: str
     seconds: float
 
@@ -41,9 +42,11 @@ class Node:
 def results(outcome: Any) -> list[Result]:
     return [
         Result(
+            node_id=each.node.unique_id,
             name=each.node.name,
             is_test=each.node.resource_type == "test",
             has_failed=each.status in FAILED,
+            has_warned=each.status == "warn",
             message=each.message or "",
             seconds=each.execution_time,
         )
@@ -51,32 +54,16 @@ def results(outcome: Any) -> list[Result]:
     ]
 
 
-def built_models(outcome: Any) -> list[Model]:
-    nodes = [each.node for each in outcome.result or [] if each.node.resource_type == "model"]
-    relations = {node.unique_id: f"{node.schema}.{node.alias}" for node in nodes}
-    return [_model(node, relations) for node in nodes]
-
-
-def _model(node: Any, relations: dict[str, str]) -> Model:
-    models = [relations[each] for each in node.depends_on.nodes if each in relations]
-    sources = [f"raw_{source}.{table}" for source, table in node.sources]
-    return Model(
-        schema=node.schema,
-        table=node.alias,
-        key=_key_columns(getattr(node.config, "unique_key", None) or []),
-        is_mart=node.fqn[1] == "marts",
-        day_column=node.config.meta.get("day_column"),
-        parents=models + sources,
-    )
-
-
-def _key_columns(unique_key: str | list[str]) -> list[str]:
-    """A `unique_key` is SQL, so its names are folded to lower case unless they are quoted."""
-    columns = []
-    for written in unique_key.split(",") if isinstance(unique_key, str) else unique_key:
-        name = written.strip()
-        columns.append(name[1:-1].replace('""', '"') if name.startswith('"') else name.lower())
-    return columns
+def stale_sources(outcome: Any) -> list[str]:
+    """From the outcome of `dbt source freshness`, a sentence for each source that did not pass."""
+    sentences = [f"dbt could not check the sources' freshness: {outcome.exception}"] if outcome.exception else []
+    for each in outcome.result or []:
+        name = f"{each.node.source_name}.{each.node.name}"
+        if each.status == "runtime error":
+            sentences.append(f"dbt could not check the freshness of {name}: {each.message}")
+        elif each.status != "pass":
+            sentences.append(f"The source {name} is stale: its latest row is {each.age / 3600:,.0f} hours old.")
+    return sentences
 
 
 def parsed_nodes(outcome: Any) -> dict[str, Node]:

@@ -4,23 +4,27 @@ from collections.abc import Iterable
 from hashlib import sha256
 from pathlib import Path
 
-from daybook import dbt_package
 from daybook.core.settings import Settings
 from daybook.ledger.builds import Logic
 
 # What any model may depend on without naming it.
-SHARED = ["dbt_project.yml", "package-lock.yml", "macros/**/*", "seeds/**/*"]
-MODELS = ["models/**/*", "tests/**/*"]
+SHARED = ["dbt_project.yml", "package-lock.yml", "macros/**/*", "seeds/**/*", "*/**/*.csv"]
+MODELS = ["models/**/*", "snapshots/**/*", "tests/**/*"]
+# Daybook's own part in how a model is patched.
+ENGINE = ["dbt_package/macros/*.sql", "transform/patching/*.*"]
 
 
-def logic(settings: Settings, raw_types: list[dict[str, str]]) -> Logic:
-    """When the project's digest changes, every model is rebuilt."""
-    shapes = [sorted(types.items()) for types in raw_types]
-    macros = digest(dbt_package.MACROS, ["*.sql"])
+def logic(settings: Settings, ground_digest: str) -> Logic:
     return Logic(
-        project_digest=digest(settings.dbt_project, SHARED, macros, settings.timezone.key, shapes),
-        models_digest=digest(settings.dbt_project, MODELS),
+        project_digest=digest(settings.dbt_project, SHARED, ground_digest),
+        models_digest=digest(settings.dbt_project, MODELS, settings.publish),
     )
+
+
+def ground(settings: Settings, raw_types: list[dict[str, str]]) -> str:
+    """What a model's rows depend on, though its compiled SQL does not show it. A change rebuilds every model."""
+    shapes = [sorted(types.items()) for types in raw_types]
+    return digest(Path(__file__).parents[1], ENGINE, settings.timezone.key, shapes)
 
 
 def digest(folder: Path, patterns: Iterable[str], *extra: object) -> str:

@@ -1,8 +1,10 @@
 """What the roles `analyst` and `reader` may do. A warehouse need not have either."""
 
+from psycopg.sql import Identifier
+
 from daybook.core.postgres import Connection, column_types, has_role, names, sql, sql_file
 from daybook.core.sources import Table
-from daybook.warehouse import raw
+from daybook.warehouse import raw, schemas
 
 
 def grant_warehouse(administrator: Connection) -> None:
@@ -10,6 +12,9 @@ def grant_warehouse(administrator: Connection) -> None:
 
 
 def grant_analytics(db: Connection) -> None:
+    if has_role(db, "analyst"):
+        # These copies do not have their models' grants.
+        db.execute(sql("revoke all on schema {kept} from analyst", kept=Identifier(schemas.KEPT)))
     if has_role(db, "reader"):
         db.execute("grant usage on schema analytics to reader")
         db.execute("alter default privileges in schema analytics grant select on tables to reader")
@@ -22,12 +27,13 @@ def grant_raw(db: Connection, table: Table) -> None:
     visible = [column for column in (*table.columns, *raw.BOOKKEEPING) if column not in table.personal]
     hidden = column_types(db, table.raw).keys() - visible
     privilege = sql("select ({columns})", columns=names(visible)) if hidden else sql("select")
-    grant = "revoke all on {raw} from analyst; grant {privilege} on {raw} to analyst"
-    db.execute(sql(grant, raw=table.raw, privilege=privilege))
+    grant = "revoke all on {raw}, {versions} from analyst; grant {privilege} on {raw}, {versions} to analyst"
+    db.execute(sql(grant, raw=table.raw, versions=table.versions, privilege=privilege))
 
 
 def prepare_raw(db: Connection, table: Table) -> dict[str, str]:
     """Make the raw table hold what its source's file lists, with its grants. Returns its columns' types."""
-    types = raw.ensure(db, table, table.columns)
-    grant_raw(db, table)
+    with db.transaction():
+        types = raw.ensure(db, table, table.columns)
+        grant_raw(db, table)
     return types

@@ -2,6 +2,7 @@
 with judged as (
 
     select
+        version.tableoid as table_id,
         version.ctid as place,
         bool_or(
             decided.is_in_force
@@ -10,15 +11,15 @@ with judged as (
         ) as is_quarantined
     from unnest({contents}::jsonb[], {flags}::boolean[]) as decided (content, is_in_force)
     cross join lateral (
-        select raw.ctid, raw.*
+        select raw.tableoid, raw.ctid, raw.*
         from jsonb_to_record(decided.content) as named({key_types})
-        join {raw} as raw using ({key})
+        join {versions} as raw using ({key})
     ) as version
-    group by version.ctid
+    group by version.tableoid, version.ctid
 
 )
 
-update {raw} as version
+update {versions} as version
 set _is_quarantined = judged.is_quarantined, _decided_in = {load_id}
 from judged
-where version.ctid = judged.place and version._is_quarantined <> judged.is_quarantined
+where (version.tableoid, version.ctid) = (judged.table_id, judged.place) and version._is_quarantined <> judged.is_quarantined

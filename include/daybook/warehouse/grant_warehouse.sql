@@ -5,6 +5,8 @@ do $$ begin
 end $$;
 revoke all on schema public from public;
 create schema if not exists analyst authorization analyst;
+-- So that a build can end an analyst's session that stands in its way.
+grant analyst to pipeline;
 
 alter default privileges for role pipeline grant usage on schemas to analyst;
 alter default privileges for role pipeline grant select on tables to analyst

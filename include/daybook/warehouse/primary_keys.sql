@@ -1,8 +1,7 @@
 -- Each table of a schema that has a primary key.
 select
     relname as name,
-    array_agg(attname::text order by position) as key,
-    obj_description(pg_class.oid, 'pg_class') as comment
+    array_agg(attname::text order by position) as key
 from pg_class
 join pg_namespace on pg_namespace.oid = relnamespace
 join pg_constraint on conrelid = pg_class.oid and contype = 'p'

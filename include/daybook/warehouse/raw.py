@@ -1,9 +1,27 @@
-"""The raw tables, which keep every version of every row."""
+"""The raw tables. Each mirrors its source: the current rows, one a key.
 
-from psycopg.sql import SQL, Composable, Identifier
+Superseded versions, tombstones and rows in quarantine are in a second table, `Table.versions`. The raw table inherits
+from it, so that one name gives every version, and one `alter` changes both.
+"""
+
+import json
+
+from psycopg import errors
+from psycopg.sql import SQL, Composable, Composed, Identifier
 
 from daybook.core import pgtypes
-from daybook.core.postgres import Connection, column_types, definitions, joined, names, pairs, scalar, sql, sql_file
+from daybook.core.postgres import (
+    Connection,
+    column_types,
+    definitions,
+    joined,
+    names,
+    pairs,
+    scalar,
+    scalars,
+    sql,
+    sql_file,
+)
 from daybook.core.sources import Table
 
 BOOKKEEPING = ["_deleted", "_observed_at", "_day", "_load_id", "_is_quarantined", "_decided_in"]
@@ -12,22 +30,84 @@ UNFILLED = "Added later, and not yet filled for history."
 
 def ensure(db: Connection, table: Table, types: dict[str, str]) -> dict[str, str]:
     """Make the table able to hold columns of these types, and return its own. Nothing is narrowed or dropped."""
+    with db.transaction():
+        if not column_types(db, table.raw):
+            columns = definitions(types)
+            schema = Identifier(table.raw_schema)
+            db.execute(sql_file(__file__, "create_raw.sql", schema=schema, raw=table.raw, columns=columns))
+        if not column_types(db, table.versions):
+            schema = Identifier(table.versions_schema)
+            db.execute(sql_file(__file__, "create_versions.sql", schema=schema, raw=table.raw, versions=table.versions))
+        present = _widen(db, table, types)
+        _follow_key(db, table)
+    return present
+
+
+def _widen(db: Connection, table: Table, types: dict[str, str]) -> dict[str, str]:
     present = column_types(db, table.raw)
-    if not present:
-        schema = Identifier(f"raw_{table.source}")
-        db.execute(sql_file(__file__, "create_raw.sql", schema=schema, raw=table.raw, columns=definitions(types)))
-        create_indexes(db, table)
-        return column_types(db, table.raw)
     for column, type_ in types.items():
         needed = pgtypes.common(present.get(column, type_), type_)
-        parts = {"raw": table.raw, "name": Identifier(column), "type": SQL(needed)}
+        parts = {"versions": table.versions, "name": Identifier(column), "type": SQL(needed)}
         if column not in present:
-            db.execute(sql("alter table {raw} add {name} {type}", **parts))
+            db.execute(sql("alter table {versions} add {name} {type}", **parts))
             _comment(db, table, column, UNFILLED)
         elif present[column] != needed:
-            db.execute(sql("alter table {raw} alter {name} type {type} using {name}::{type}", **parts))
+            _retype(db, table, sql("alter table {versions} alter {name} type {type} using {name}::{type}", **parts))
         present[column] = needed
     return present
+
+
+def _retype(db: Connection, table: Table, statement: Composed) -> None:
+    """A view stands in the way of a new type. Those on raw are models, which dbt makes again on its next run."""
+    try:
+        with db.transaction():
+            db.execute(statement)
+    except errors.FeatureNotSupported:
+        for view in db.execute(sql_file(__file__, "views_on.sql", tables=_both(table))).fetchall():
+            # Also one that an analyst has built: the pipeline is a member of that role.
+            db.execute(sql("drop view if exists {view} cascade", view=Identifier(view.schema, view.name)))
+        db.execute(statement)
+
+
+def _follow_key(db: Connection, table: Table) -> None:
+    """Sort all versions anew if the mirror was made for another key, or for none. Its comment remembers which."""
+    key = json.dumps(table.key)
+    if scalar(db, "select obj_description(%s::regclass, 'pg_class')", [table.versions.as_string()]) == key:
+        return
+    drop_indexes(db, table)
+    create_indexes(db, table)
+    _settle(db, table, sql("select distinct {key} from {versions}", key=names(table.key), versions=table.versions))
+    db.execute(sql("comment on table {versions} is {key}", versions=table.versions, key=key))
+
+
+def is_empty(db: Connection, table: Table) -> bool:
+    return bool(scalar(db, sql("select not exists (select from {versions})", versions=table.versions)))
+
+
+def settle(db: Connection, table: Table, load_id: int) -> None:
+    """Make the raw table a mirror again, after this load has appended to it or flagged versions."""
+    keys = "select distinct {key} from {versions} where _load_id = {load_id} or _decided_in = {load_id}"
+    _settle(db, table, sql(keys, key=names(table.key), versions=table.versions, load_id=load_id))
+
+
+def settle_first_load(db: Connection, table: Table) -> None:
+    """Nearly every key of a first load has one version, which stays where it is."""
+    keys = "select {key} from {raw} group by {key} having count(*) > 1 or bool_or(_deleted or _is_quarantined)"
+    _settle(db, table, sql(keys, key=names(table.key), raw=table.raw))
+
+
+def _settle(db: Connection, table: Table, keys: Composable) -> None:
+    script = sql_file(
+        __file__,
+        "settle.sql",
+        keys=keys,
+        key=names(table.key),
+        raw=table.raw,
+        raw_name=table.raw.as_string(),
+        versions=table.versions,
+        columns=names(column_types(db, table.raw)),
+    )
+    db.execute(script)
 
 
 def is_unfilled(db: Connection, table: Table) -> bool:
@@ -51,11 +131,13 @@ def _comment(db: Connection, table: Table, column: str, note: str | None) -> Non
 
 
 def create_indexes(db: Connection, table: Table) -> None:
-    db.execute(sql_file(__file__, "index_raw.sql", raw=table.raw, key=names(table.key)))
+    for relation in (table.raw, table.versions):
+        db.execute(sql_file(__file__, "index_raw.sql", relation=relation, key=names(table.key)))
 
 
 def drop_indexes(db: Connection, table: Table) -> None:
-    db.execute(sql("drop index {indexes}", indexes=joined(map(SQL, _indexes(db, table)))))
+    for index in _indexes(db, table):
+        db.execute(sql("drop index {index}", index=SQL(index)))
 
 
 def summarize_new_rows(db: Connection, table: Table) -> None:
@@ -66,15 +148,19 @@ def summarize_new_rows(db: Connection, table: Table) -> None:
 
 
 def _indexes(db: Connection, table: Table) -> dict[str, str]:
-    """The table's indexes, as SQL names, with their access methods."""
+    """The indexes of both tables, as SQL names, with their access methods."""
     query = """
         select indexrelid::regclass::text, amname
         from pg_index
         join pg_class on pg_class.oid = indexrelid
         join pg_am on pg_am.oid = relam
-        where indrelid = %s::regclass
+        where indrelid = any(%s::regclass[])
     """
-    return pairs(db, query, [table.raw.as_string()])
+    return pairs(db, query, [_both(table)])
+
+
+def _both(table: Table) -> list[str]:
+    return [table.raw.as_string(), table.versions.as_string()]
 
 
 def flag_quarantined(db: Connection, table: Table, rows: dict[str, bool], load_id: int) -> None:
@@ -84,7 +170,7 @@ def flag_quarantined(db: Connection, table: Table, rows: dict[str, bool], load_i
     query = sql_file(
         __file__,
         "flag_quarantined.sql",
-        raw=table.raw,
+        versions=table.versions,
         key=names(table.key),
         key_types=definitions(table.key_types),
         contents=list(rows),
@@ -97,25 +183,47 @@ def flag_quarantined(db: Connection, table: Table, rows: dict[str, bool], load_i
 def blank_personal(db: Connection, table: Table, key: str, load_id: int) -> int:
     """Blank the personal columns in every version of one row, as a change of this load. Returns how many there are."""
     query = sql(
-        "update {raw} v set {blanks}, _decided_in = {load_id}"
-        " from json_to_record({key}) as k({key_types}) where ({mine}) = ({given})",
-        raw=table.raw,
+        "update {versions} v set {blanks}, _decided_in = {load_id} where {has_key}",
+        versions=table.versions,
         blanks=joined(sql("{name} = null", name=Identifier(name)) for name in table.personal),
         load_id=load_id,
-        key=key,
-        key_types=definitions(table.key_types),
-        mine=names(table.key, "v"),
-        given=names(table.key, "k"),
+        has_key=has_key(table, key, "v"),
     )
     return db.execute(query).rowcount
 
 
-def current(table: Table, mark: int) -> Composable:
+def personal_texts(db: Connection, table: Table, key: str) -> list[str]:
+    """Every value that one row's personal columns have had, trimmed and in lower case."""
+    values = joined(sql("lower(trim({name}::text))", name=Identifier(name)) for name in table.personal)
+    query = "select distinct value from {versions} v, unnest(array[{values}]) as value where {has_key} and value <> ''"
+    return scalars(db, sql(query, versions=table.versions, values=values, has_key=has_key(table, key, "v")))
+
+
+def has_key(table: Table, key: str, alias: str) -> Composable:
+    """Whether the row of that alias has this key, which is JSON."""
+    condition = "({own}) = (select * from json_to_record({key}) as given({key_types}))"
+    return sql(condition, own=names(table.key, alias), key=key, key_types=definitions(table.key_types))
+
+
+def at_source(table: Table, columns: list[str]) -> Composable:
+    """What the source held when it was last read: the mirror, and the rows that a quarantine keeps out of it."""
+    return sql_file(
+        __file__,
+        "at_source.sql",
+        columns=names(columns),
+        raw=table.raw,
+        versions=table.versions,
+        key=names(table.key),
+        same_key=sql("({later}) = ({own})", later=names(table.key, "later"), own=names(table.key, "version")),
+    )
+
+
+def as_of(table: Table, mark: int) -> Composable:
     """The latest observation of each key, up to a mark, tombstones included."""
     return sql(
-        "(select distinct on ({key}) * from {raw} where _load_id <= {mark} order by {key}, _observed_at desc)",
+        "(select distinct on ({key}) * from {versions} where _load_id <= {mark} order by {key}, _observed_at desc)",
         key=names(table.key),
-        raw=table.raw,
+        versions=table.versions,
         mark=mark,
     )
 
@@ -123,12 +231,19 @@ def current(table: Table, mark: int) -> Composable:
 def latest(table: Table, keys: str, mark: int) -> Composable:
     """For a lateral join: the latest observation, up to a mark, of the key in the relation aliased `keys`."""
     return sql(
-        "(select * from {raw} v where ({key}) = ({wanted}) and _load_id <= {mark} order by _observed_at desc limit 1)",
-        raw=table.raw,
+        "(select * from {versions} v where ({key}) = ({wanted}) and _load_id <= {mark}"
+        " order by _observed_at desc limit 1)",
+        versions=table.versions,
         key=names(table.key, "v"),
         wanted=names(table.key, keys),
         mark=mark,
     )
+
+
+def changed_since(versions: Identifier, mark: Composable) -> Composable:
+    """The versions that a load or a decision has brought or changed since a mark."""
+    query = "select * from {versions} where _load_id > {mark} or _decided_in > {mark}"
+    return sql(query, versions=versions, mark=mark)
 
 
 def content(version: str) -> Composable:

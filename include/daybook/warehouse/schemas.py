@@ -1,8 +1,9 @@
 """The schemas that Daybook makes, and what their catalogs say."""
 
 from dataclasses import dataclass
+from hashlib import md5
 
-from psycopg.sql import Identifier
+from psycopg.sql import SQL, Identifier
 
 from daybook.core.postgres import Connection, records, scalar, sql, sql_file
 
@@ -12,6 +13,11 @@ ANALYTICS = "analytics"
 CHANGES = "changes"
 # The rows that an audit is looking at.
 AUDIT = "daybook_audit"
+# Each stateful table as it was at the last publication.
+KEPT = "daybook_kept"
+PRIVATE = "private_"
+# Postgres cuts a longer name short.
+NAME_BYTES = 63
 
 
 @dataclass(frozen=True)
@@ -20,24 +26,47 @@ class KeyedTable:
 
     name: str
     key: list[str]
-    comment: str | None
 
 
 def create(db: Connection) -> None:
-    for schema in (ANALYTICS, CHANGES, AUDIT):
+    for schema in (ANALYTICS, CHANGES, AUDIT, KEPT):
         db.execute(sql("create schema if not exists {schema}", schema=Identifier(schema)))
 
 
-def change_log(table: str) -> Identifier:
-    return Identifier(CHANGES, table)
+def change_log(model: str) -> Identifier:
+    return Identifier(CHANGES, table_for(model))
 
 
-def drop_relation(db: Connection, schema: str, name: str) -> None:
+def table_for(model: str) -> str:
+    """The name of a table that stands for a model. The macro `changes` has the same rule."""
+    is_short = len(model.encode()) <= NAME_BYTES
+    return model if is_short else md5(model.encode(), usedforsecurity=False).hexdigest()
+
+
+def private(published_schema: str) -> str:
+    """Where the models of a published schema are built."""
+    return PRIVATE + published_schema
+
+
+def twin(schema: str) -> str:
+    return schema.removeprefix(PRIVATE) if schema.startswith(PRIVATE) else private(schema)
+
+
+def exists(db: Connection, relation: Identifier) -> bool:
+    return scalar(db, "select to_regclass(%s)", [relation.as_string()]) is not None
+
+
+def has_rows(db: Connection, relation: Identifier) -> bool:
+    return exists(db, relation) and bool(scalar(db, sql("select exists (select from {relation})", relation=relation)))
+
+
+def drop_relation(db: Connection, schema: str, name: str, cascade: bool = False) -> None:
     """Drop a table or a view, if there is one."""
     relation = Identifier(schema, name)
-    is_view = scalar(db, "select relkind = 'v' from pg_class where oid = to_regclass(%s)", [relation.as_string()])
-    statement = "drop view {relation}" if is_view else "drop table if exists {relation}"
-    db.execute(sql(statement, relation=relation))
+    kind = scalar(db, "select relkind from pg_class where oid = to_regclass(%s)", [relation.as_string()])
+    what = SQL({"v": "view", "m": "materialized view"}.get(kind, "table"))
+    how = SQL("cascade" if cascade else "restrict")
+    db.execute(sql("drop {what} if exists {relation} {how}", what=what, relation=relation, how=how))
 
 
 def keyed_tables(db: Connection, schema: str) -> list[KeyedTable]:

@@ -2,7 +2,7 @@ sources:
   - name: shop
     schema: raw_shop
     description: >
-      Every version of every row that was read from the shop. Read these tables through `current_rows` or `versions`.
+      The shop's rows as they were last read. `versions` gives the earlier ones too.
     tables:
       - name: customers
       - name: products

@@ -57,7 +57,8 @@ def publish_now(site: Site, source: str) -> int:
     """Any run publishes what is waiting, and a run in Airflow also tells downstream. Returns its exit code."""
     from daybook.cli.support import follow
 
-    return follow.run_dag(site.sources[source].daily_dag, _latest_day(site, source).as_params())
+    conf = _latest_day(site, source).as_params() | {"adds_no_day": True}
+    return follow.run_dag(site.sources[source].daily_dag, conf)
 
 
 def _latest_day(site: Site, source: str) -> Days:

@@ -8,7 +8,7 @@
     {% set tested = graph.nodes[model.attached_node] %}
     {% set key = tested.config.unique_key %}
     {% set scope = {'not_null': key, 'accepted_values': key, 'unique': model.column_name}.get(model.test_metadata.name) %}
-    {% if not scope or tested.config.materialized != 'incremental' %}
+    {% if not scope or tested.config.materialized != 'patched' %}
         {{ return(rows) }}
     {% endif %}
     {{ return(unpublished(relation, scope, rows)) }}
@@ -17,7 +17,7 @@
 
 {# For a test: the rows of a model that share a key with a change since the last publication. #}
 {% macro unpublished(relation, key, rows=none) -%}
-    {%- set is_rebuilt = "(select daybook.model_state('" ~ relation.identifier ~ "') = 'rebuilt')" -%}
+    {%- set is_rebuilt = "(select daybook.model_state('" ~ dbt.escape_single_quotes(ledger_name(relation)) ~ "') = 'rebuilt')" -%}
     {%- if target.name == 'prod' -%}
         (
             select * from {{ rows or relation }} where {{ is_rebuilt }}

@@ -1,32 +1,23 @@
 {#
-    How a model reads its inputs to be incremental.
+    How a model reads its inputs to be patched.
 
-    Each call adds to one set of touched keys: values of the first columns of the model's unique_key. The model
-    recomputes those keys from all that is known about them, and the result replaces what it held for them.
-    When the model is being rebuilt whole, these macros filter nothing.
+    These macros filter nothing: they only mark a read, in a comment. After the first whole build, Daybook works out
+    from the marks whether the model can be patched, and how. See transform/patching.
 #}
 
-{# The rows of a model whose `key` is touched. A key is touched when a row with it changed, appeared or vanished. #}
+{# The rows of a model or source whose `key` is touched: a row with that key changed, appeared or vanished. #}
 {% macro touched(relation, key) -%}
-    {%- set key = key_columns(key) -%}
-    {{ only_touched(relation, key, 'select ' ~ key ~ ' from ' ~ changes(relation)) }}
+    {{ marked_read(relation, key) }}
 {%- endmacro %}
 
 
 {# Every version of the touched rows of a source table, tombstones included. #}
 {% macro versions(relation, key) -%}
-    {%- set key = key_columns(key) -%}
-    {%- set keys -%}
-        {%- if execute and target.name == 'prod' -%}
-            {%- set published = env_var('DAYBOOK_PUBLISHED_MARK', 0) | int -%}
-            {%- set run_date = var('run_date', env_var('DAYBOOK_RUN_DATE', '')) -%}
-            {%- set end_date = var('end_date', env_var('DAYBOOK_END_DATE', '')) or run_date -%}
-            select {{ key }} from {{ relation }}
-            where _load_id > {{ published }} or _decided_in > {{ published }}
-            {%- if run_date %} or _day between '{{ run_date }}' and '{{ end_date }}' {%- endif -%}
-        {%- endif -%}
-    {%- endset -%}
-    {{ only_touched(relation if target.name == 'prod' else without_personal(relation), key, keys) }}
+    {#- A unit test's rows have no schema. -#}
+    {%- if execute and relation.schema -%}
+        {%- set relation = relation.replace_path(schema='versions_' ~ relation.schema.removeprefix('raw_')) -%}
+    {%- endif -%}
+    {{ marked_read(relation, key) }}
 {%- endmacro %}
 
 
@@ -43,55 +34,41 @@
 {%- endmacro %}
 
 
-{# The old and the new form of each row of a model that was rebuilt since the last publication. #}
+{# The old and the new form of each row of a model that was patched since the last publication. #}
 {% macro changes(relation) -%}
-    changes.{{ adapter.quote(relation.identifier) }}
+    {%- set name = ledger_name(relation) -%}
+    changes.{{ adapter.quote(name if name.encode() | length < 64 else local_md5(name)) }}
 {%- endmacro %}
 
 
 {# Also touch the keys that the enclosed query selects. Those that come out as they were do not count as changed. #}
 {% macro touch() -%}
-    {%- do add_touched(caller(), is_guess=true) -%}
+    {%- do config(materialized='patched') -%}
+    {{ mark({'query': caller()}) }}
 {%- endmacro %}
 
 
-{% macro only_touched(relation, key, keys) -%}
-    {%- set state = add_touched(keys) -%}
-    {%- if state.is_incremental -%}
-        (
-            select * from {{ relation }} where ({{ key }}) in (select * from touched)
-            {%- if state.has_null %} union all select * from {{ relation }} where not row({{ key }}) is not null {% endif %}
-        ) as touched_rows
+{% macro marked_read(relation, key) -%}
+    {%- do config(materialized='patched') -%}
+    {%- if execute and target.name == 'prod' -%}
+        {{ mark({'schema': relation.schema, 'table': relation.identifier, 'key': key_columns(key)}, relation) }}
     {%- else -%}
-        {{ relation }}
+        {{ without_personal(relation) }}
     {%- endif -%}
 {%- endmacro %}
 
 
-{# The keys go to a table, not a subquery: knowing how few there are, Postgres looks them up instead of scanning. #}
-{% macro add_touched(keys, is_guess=false) %}
-    {% do config(materialized='incremental') %}
-    {% if not (execute and is_incremental()) %}
-        {{ return({'is_incremental': false}) }}
-    {% endif %}
-    {% set query %}
-        create temp table if not exists touched as {{ keys }} with no data;
-        set enable_seqscan = off;
-        {% if is_guess %}
-            create temp table if not exists guessed (like touched);
-            with added as (insert into guessed select distinct * from ({{ keys }}) as keys returning *)
-            insert into touched select * from added;
-        {% else %}
-            insert into touched select distinct * from ({{ keys }}) as keys;
-        {% endif %}
-        reset enable_seqscan;
-        analyze touched;
-        select exists (select from touched where not touched is not null)
-    {% endset %}
-    {{ return({'is_incremental': true, 'has_null': first_row(query)[0]}) }}
-{% endmacro %}
+{# JSON can spell a star so that it neither opens nor closes a comment. #}
+{% macro mark(facts, text='') -%}
+    /*daybook {{ tojson(facts) | replace('*', '\\u002a') }}*/ {{ text }} /*end*/
+{%- endmacro %}
 
 
 {% macro key_columns(key) -%}
     {{ key if key is string else key | join(', ') }}
+{%- endmacro %}
+
+
+{% macro ledger_name(relation) -%}
+    {{ relation.schema }}.{{ relation.identifier }}
 {%- endmacro %}

@@ -1,6 +1,6 @@
 {# A raw table as an analyst may read it: a column that is marked personal is there, and always null. #}
 {% macro without_personal(relation) %}
-    {% if not execute %}
+    {% if not (execute and relation.schema and relation.schema.startswith(('raw_', 'versions_'))) %}
         {{ return(relation) }}
     {% endif %}
     {% set query %}

@@ -13,7 +13,6 @@ from daybook.core.site import Site
 from daybook.core.sources import DatabaseTable
 from daybook.extract.postgres.snapshot import Snapshot
 from daybook.lake import arrow
-from daybook.ledger import loads
 from daybook.warehouse import raw
 
 BUCKETS = 16_384
@@ -87,10 +86,10 @@ def _raw_rows(db: Connection, table: DatabaseTable, types: dict[str, str]) -> Co
         value = Identifier(name) if name in present else None
         columns.append(sql("{value} as {name}", value=cast(value, type_), name=Identifier(name)))
     return sql(
-        "select * from (select {columns} from {current} c where not _deleted) r"
+        "select * from (select {columns} from {current} c) r"
         " where not exists (select from skipped s where ({skipped_key}) = ({key}))",
         columns=joined(columns),
-        current=raw.current(table, loads.last_load(db)),
+        current=raw.at_source(table, [name for name in types if name in present]),
         skipped_key=names(table.key, "s"),
         key=names(table.key, "r"),
     )

@@ -22,7 +22,7 @@ from daybook.ledger import erasure, locks
 from daybook.operations import data_docs
 from daybook.operations.airflow_api import Airflow
 from daybook.operations.project import template
-from daybook.transform import dbt, dbt_internals
+from daybook.transform import dbt, dbt_internals, parsing
 from daybook.transform.dbt_internals import Node
 from daybook.warehouse import schemas
 
@@ -87,7 +87,8 @@ def _followers(site: Site, tables: Collection[str], own_files: list[str], own_da
 def _parse(site: Site) -> dict[str, Node]:
     variables = dbt.project_environment(site.settings) | dbt.login_environment(NO_LOGIN)
     with tempfile.TemporaryDirectory() as target:
-        return dbt_internals.parsed_nodes(dbt.read_project(variables, ["parse"], Path(target)))
+        command = ["parse", *parsing.date_flags(site.settings)]
+        return dbt_internals.parsed_nodes(dbt.read_project(variables, command, Path(target)))
 
 
 @contextmanager
@@ -111,7 +112,8 @@ def remove_data(site: Site, removal: Removal, analyst_url: str) -> None:
     source = removal.demo.source
     with locks.locked(site, "demo remove") as db, db.transaction():
         _drop_tables(db, removal)
-        db.execute(sql("drop schema if exists {raw} cascade", raw=Identifier(f"raw_{source}")))
+        for schema in (f"raw_{source}", f"versions_{source}"):
+            db.execute(sql("drop schema if exists {schema} cascade", schema=Identifier(schema)))
         erasure.forget_source(site.lake, db, source, list(removal.tables))
         erasure.forget_dags(db, removal.dags)
     with connect(analyst_url) as db:
@@ -126,7 +128,8 @@ def remove_data(site: Site, removal: Removal, analyst_url: str) -> None:
 def _drop_tables(db: Connection, removal: Removal) -> None:
     try:
         for table, schema in removal.tables.items():
-            for place in (schemas.ANALYTICS, schemas.CHANGES, schema):
+            schemas.drop_relation(db, schemas.CHANGES, schemas.table_for(f"{schema}.{table}"))
+            for place in (schemas.ANALYTICS, schema):
                 schemas.drop_relation(db, place, table)
     except errors.DependentObjectsStillExist as error:
         raise Refused(f"Nothing was removed, because {error.diag.message_detail}. Drop that first.") from None

@@ -1,0 +1,44 @@
+"""How each model that reads through `touched()` is patched. dbt's macros read this, and a whole build clears it."""
+
+from dataclasses import astuple, dataclass, field
+
+from psycopg.sql import Composable
+
+from daybook.core.postgres import Connection, scalars, sql
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Either the script that patches a model, or why there is none."""
+
+    script: str | None = None
+    why_whole: str | None = None
+    # With a script: the model's SQL with nothing filtered, for `daybook verify`.
+    whole_select: str | None = None
+    # The models whose change logs the script reads.
+    followed: list[str] = field(default_factory=list)
+    # The models that it reads without following their changes, and which so must be as they were published.
+    fixed: list[str] = field(default_factory=list)
+
+
+def unplanned(db: Connection) -> set[str]:
+    query = "select name from daybook.models where fingerprint <> '' and script is null and why_whole is null"
+    return set(scalars(db, query))
+
+
+def by_model(db: Connection) -> dict[str, Plan]:
+    query = "select name, script, why_whole, whole_select, followed, fixed from daybook.models where fixed is not null"
+    return {name: Plan(*plan) for name, *plan in db.execute(query)}
+
+
+def save(db: Connection, model: str, plan: Plan) -> None:
+    query = """
+        update daybook.models set (script, why_whole, whole_select, followed, fixed) = (%s, %s, %s, %s, %s)
+        where name = %s
+    """
+    db.execute(query, [*astuple(plan), model])
+
+
+def record_patch(model: str, change_log: Composable) -> Composable:
+    """The statement with which a script notes that it has changed its model."""
+    return sql("select daybook.record_patch({model}) where exists (select from {log})", model=model, log=change_log)

@@ -1,0 +1,69 @@
+"""The calls of dbt that make up one build."""
+
+from dataclasses import dataclass, replace
+
+from daybook.core.days import Days
+from daybook.core.errors import Blocked, NotYet
+from daybook.core.postgres import Connection
+from daybook.core.site import Site
+from daybook.ledger import builds, plans
+from daybook.transform import dbt, dbt_internals, failing_keys, failures, parsing, run_dates
+from daybook.transform.dbt_internals import Result
+from daybook.transform.manifest_internals import Project
+
+
+@dataclass(frozen=True)
+class Caller:
+    """Calls dbt for one build. A fault in the project or its data is recorded on that build."""
+
+    site: Site
+    db: Connection
+    build_id: int
+    variables: dict[str, str]
+    builder: dbt.Builder
+
+    def parse(self, days: Days, write_manifest: bool = False) -> Project:
+        outcome = parsing.parse(self.site.settings, self.variables, days, write_manifest)
+        if not outcome.success:
+            raise self._failed(failures.explain(outcome.exception, []))
+        try:
+            return Project(outcome.result, self.site.settings)
+        except Blocked as error:
+            raise self._failed(error) from None
+
+    def build(self, project: Project, days: Days, flags: list[str]) -> list[Result]:
+        common = [f"--exclude={dbt.REPORTS}", "--exclude-resource-type=unit_test", "--no-write-json"]
+        with failures.without_blockers(self.site):
+            outcome = self.builder([*common, run_dates.as_flag(days), *flags], self.variables, project.for_dbt())
+        results = dbt_internals.results(outcome)
+        self._plan(project)
+        if not outcome.success:
+            raise self._failed(
+                failures.explain(outcome.exception, [self._with_keys(project, each) for each in results])
+            )
+        return results
+
+    def stale_sources(self, project: Project, days: Days) -> list[str]:
+        """What `dbt source freshness` has to say. As in `dbt build`, it stops nothing."""
+        if not project.has_freshness_rules():
+            return []
+        command = ["source", "freshness", "--no-write-json", run_dates.as_flag(days)]
+        return dbt_internals.stale_sources(dbt.invoke(command, self.variables, manifest=project.for_dbt()))
+
+    def _with_keys(self, project: Project, result: Result) -> Result:
+        test = project.failed_test(result.node_id) if result.has_failed and result.is_test else None
+        return replace(result, message=f"{result.message}.{failing_keys.describe(self.db, test)}") if test else result
+
+    def _plan(self, project: Project) -> None:
+        """Decide how to patch the models that have just been built whole from new SQL."""
+        unplanned = plans.unplanned(self.db)
+        for parsed in project.models:
+            if parsed.model.name in unplanned and project.compiled_sql(parsed):
+                from daybook.transform.patching import planning  # sqlglot is slow to import, and seldom needed
+
+                plans.save(self.db, parsed.model.name, planning.plan(self.db, self.site, project, parsed))
+
+    def _failed(self, error: Blocked | NotYet) -> Exception:
+        if isinstance(error, Blocked):
+            builds.fail(self.db, self.build_id, str(error))
+        return error

@@ -1,0 +1,36 @@
+"""Finds the calls whose result can change while a model's inputs do not."""
+
+from itertools import pairwise
+
+import sqlglot
+from sqlglot import exp
+
+from daybook.core.postgres import Connection, scalars
+
+CLOCK_WORDS = {"current_date", "current_time", "current_timestamp", "localtime", "localtimestamp"}
+# Postgres reads these as a date or a time.
+CLOCK_TEXTS = ("now", "today", "tomorrow", "yesterday")
+# Postgres calls these stable, because they hold still for one statement.
+STABLE_CLOCKS = {"now", "transaction_timestamp", "statement_timestamp", "current_setting"}
+UNSTEADY = """
+    select distinct proname from pg_proc
+    where proname = any(%s)
+        and (provolatile = 'v' or (provolatile = 's' and pronamespace <> 'pg_catalog'::regnamespace))
+"""
+
+
+def unsteady_calls(db: Connection, text: str, query: exp.Expr) -> list[str]:
+    """Clocks, random values, and functions of the user's own that are not immutable, and so may read any table."""
+    words = [token.text for token in sqlglot.tokenize(text, "postgres")]
+    called = {word for word, following in pairwise(words) if following == "("}
+    called |= {word.lower() for word in called}
+    found = {word.lower() for word in words} & CLOCK_WORDS
+    found |= called & STABLE_CLOCKS
+    found |= set(scalars(db, UNSTEADY, [list(called)]))
+    for literal in query.find_all(exp.Literal):
+        if literal.name.lower().strip().partition(" ")[0] in CLOCK_TEXTS:
+            found.add(f"'{literal.name}'")
+    for call in query.find_all(exp.Anonymous):
+        if call.name.lower() == "age" and len(call.expressions) == 1:
+            found.add("age")
+    return sorted(found)

@@ -1,0 +1,111 @@
+"""Decides how one model is patched, from its compiled SQL and the catalog."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+from psycopg.sql import Identifier
+from sqlglot import exp
+from sqlglot.errors import SqlglotError
+
+from daybook.core.postgres import Connection, column_types
+from daybook.core.site import Site
+from daybook.ledger.plans import Plan
+from daybook.transform.manifest_internals import Parsed, Project
+from daybook.transform.patching import clocks, queries, script, windows
+from daybook.transform.patching.marks import TOUCHED, Marked, add_mark, read_marks
+from daybook.transform.patching.proof import Unproved, prove
+from daybook.warehouse import schemas
+
+
+def plan(db: Connection, site: Site, project: Project, parsed: Parsed) -> Plan:
+    raw_versions = {
+        f"{schema}.{table.name}": table.versions
+        for table in site.tables
+        for schema in (table.raw_schema, table.versions_schema)
+    }
+    try:
+        if parsed.model.kind == "windowed":
+            return _plan_by_day(db, site, project, parsed, raw_versions)
+        return _plan(db, project, parsed, project.compiled_sql(parsed), raw_versions)
+    except Unproved as reason:
+        return Plan(why_whole=str(reason))
+    except SqlglotError:
+        return Plan(why_whole="has SQL that Daybook cannot follow")
+
+
+def _plan_by_day(
+    db: Connection, site: Site, project: Project, parsed: Parsed, raw_versions: dict[str, Identifier]
+) -> Plan:
+    """Patch it as if its day were its key, and it read one input through touched()."""
+    select = project.compiled_sql(parsed)
+    day_type = column_types(db, parsed.model.relation).get(parsed.window or "")
+    if not (parsed.window and day_type):
+        raise Unproved("names no day column")
+    keyed = replace(parsed, model=replace(parsed.model, key=[parsed.window]))
+    for read in windows.possible_reads(db, select, day_type, site.settings.timezone.key):
+        with suppress(Unproved):
+            return _plan(db, project, keyed, add_mark(select, read), raw_versions)
+    raise Unproved(f"cannot be proved to compute each `{parsed.window}` from one input's rows for it alone")
+
+
+def _plan(
+    db: Connection, project: Project, parsed: Parsed, whole_select: str, raw_versions: dict[str, Identifier]
+) -> Plan:
+    """`raw_versions` gives, for each table that is loaded, where its changes can be seen."""
+    models = {each.model.name for each in project.models} - project.seeds
+    marked = read_marks(whole_select)
+    query = queries.parse(marked.select)
+    tables = queries.tables(query)
+    # A mark in a comment is no read.
+    views = {name: read for name, read in marked.views.items() if (TOUCHED, name) in tables}
+    marked = Marked(marked.select, views, marked.touches)
+    width = _width(parsed, marked)
+
+    touched = {read.name for read in views.values()}
+    if unfollowable := touched - models - raw_versions.keys():
+        raise Unproved(f"gives touched() {min(unfollowable)}, which is neither a model's table nor a raw table")
+    followed = touched | _logs_read(marked.touches, models)
+    plain = {f"{schema}.{table}" for schema, table in tables if schema != TOUCHED} - project.seeds
+    if marked.touches:
+        # It vouches for how it reads whatever it follows.
+        followed_raw = [raw_versions[name] for name in followed & raw_versions.keys()]
+        plain = {name for name in plain - followed if raw_versions.get(name) not in followed_raw}
+    else:
+        _prove(db, parsed, marked, query)
+    if unwatched := plain - (models - {parsed.model.name}):
+        raise Unproved(f"reads {min(unwatched).lstrip('.')} plainly")
+
+    text = script.write(db, parsed.model, marked, width, raw_versions)
+    return Plan(script=text, whole_select=whole_select, followed=sorted(followed & models), fixed=sorted(plain))
+
+
+def _width(parsed: Parsed, marked: Marked) -> int:
+    """How many of the first columns of the model's key are touched."""
+    if parsed.has_own_hooks:
+        raise Unproved("has hooks of its own, which may change any row")
+    if not parsed.model.key:
+        raise Unproved("has no unique_key")
+    if not marked.views:
+        raise Unproved("reads nothing through touched()")
+    width, *others = {len(queries.expressions(read.key)) for read in marked.views.values()}
+    if others or width > len(parsed.model.key):
+        raise Unproved("gives touched() keys that do not match its unique_key")
+    return width
+
+
+def _prove(db: Connection, parsed: Parsed, marked: Marked, query: exp.Expr) -> None:
+    if calls := clocks.unsteady_calls(db, marked.select, query):
+        raise Unproved(f"calls {calls[0]}, which can change by itself")
+    columns = {}
+    for schema, table in queries.tables(query):
+        if not schema:
+            raise Unproved(f"reads {table} plainly")
+        relation = marked.views[table].relation if schema == TOUCHED else Identifier(schema, table)
+        columns[schema, table] = list(column_types(db, relation))
+    prove(query, columns, {name: read.key for name, read in marked.views.items()}, parsed.model.key)
+
+
+def _logs_read(touches: list[str], models: set[str]) -> set[str]:
+    """The models whose change logs these queries read."""
+    tables = {table for touch in touches for table in queries.tables(queries.parse(touch))}
+    return {name for name in models if (schemas.CHANGES, schemas.table_for(name)) in tables}

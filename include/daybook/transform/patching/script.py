@@ -1,0 +1,47 @@
+"""Writes the SQL that patches a model: find the touched keys, recompute them, and replace what it held for them."""
+
+from psycopg.sql import SQL, Composable, Identifier
+
+from daybook.core.postgres import Connection, column_types, joined, names, sql, sql_file
+from daybook.ledger import plans
+from daybook.ledger.builds import Model
+from daybook.transform.patching.marks import Marked, Read
+from daybook.warehouse import raw, schemas
+
+# The materialization sets this before it runs the script.
+PUBLISHED_MARK = SQL("current_setting('daybook.published_mark')::bigint")
+
+
+def write(db: Connection, model: Model, marked: Marked, width: int, raw_versions: dict[str, Identifier]) -> str:
+    key = names(model.key[:width])
+    log = schemas.change_log(model.name)
+    changed = [_changed_keys(read, raw_versions) for read in marked.views.values()]
+    guessed = [sql("({query}\n)", query=SQL(query)) for query in marked.touches]
+    parts = {"model": model.relation, "key": key}
+    steps = [
+        sql_file(__file__, "find_keys.sql", changed=joined(changed, " union "), **parts),
+        *([sql_file(__file__, "guess_keys.sql", guessed=joined(guessed, " union "))] if guessed else []),
+        SQL("reset enable_seqscan; analyze _touched"),
+        *(_view(name, read) for name, read in marked.views.items()),
+        sql_file(
+            __file__,
+            "recompute.sql",
+            columns=names(column_types(db, model.relation)),
+            select=SQL(marked.select),
+            **parts,
+        ),
+        *([sql_file(__file__, "drop_wrong_guesses.sql", **parts)] if guessed else []),
+        sql_file(__file__, "replace_rows.sql", log=log, record_patch=plans.record_patch(model.name, log), **parts),
+    ]
+    return joined(steps, ";\n").as_string(db)
+
+
+def _changed_keys(read: Read, raw_versions: dict[str, Identifier]) -> Composable:
+    if read.name in raw_versions:
+        rows = sql("({versions})", versions=raw.changed_since(raw_versions[read.name], PUBLISHED_MARK))
+        return sql("select {key} from {rows} as changed", key=SQL(read.key), rows=rows)
+    return sql("select {key} from {log} as changed", key=SQL(read.key), log=schemas.change_log(read.name))
+
+
+def _view(name: str, read: Read) -> Composable:
+    return sql_file(__file__, "touched_rows.sql", view=Identifier(name), input=read.relation, key=SQL(read.key))

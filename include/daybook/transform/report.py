@@ -1,0 +1,54 @@
+"""What a build says of itself."""
+
+from daybook.core.days import Days
+from daybook.core.postgres import Connection
+from daybook.core.site import Site
+from daybook.ledger import builds, plans
+from daybook.transform import stateful
+from daybook.transform.dbt_internals import Result
+from daybook.transform.manifest_internals import Project
+
+
+def warnings(db: Connection, site: Site, project: Project, results: list[Result]) -> list[str]:
+    found = [f"dbt warns of {each.name}: {each.message}" for each in results if each.has_warned]
+    for parsed in stateful.outdated(db, project):
+        found.append(
+            f"The SQL of {parsed.name} has changed, and its older rows keep the old logic."
+            f" To replace them all with what the model gives now:  daybook run DAY --rebuild {parsed.name}"
+        )
+    if site.sources and not any(parsed.model.is_mart for parsed in project.models):
+        found.append(
+            f"No table is published, because no model matches {', '.join(site.settings.publish)}."
+            " Put a model there, or set `publish` in daybook.yml."
+        )
+    return found
+
+
+def as_markdown(db: Connection, project: Project, results: list[Result], days: Days | None, mark: int) -> str:
+    built = [result for result in results if not result.is_test]
+    headline = f"{len(built)} models and {len(results) - len(built)} tests, up to load {mark}"
+    if days:
+        headline += f", run_date {days.first}"
+    rows = [f"| `{each.name}` | {each.message} | {each.seconds:.2f} |" for each in built]
+    table = ["| Model | Result | Seconds |", "|---|---|--:|", *rows]
+    return "\n".join([headline, "", *table, "", *_why_whole(db, project)])
+
+
+def _why_whole(db: Connection, project: Project) -> list[str]:
+    """For each model that asks to be incremental and was not."""
+    known = plans.by_model(db)
+    states = builds.model_states(db)
+    lines = []
+    for parsed in project.models:
+        plan = known.get(parsed.model.name)
+        changed = [name for name in plan.fixed if states.get(name) != "published"] if plan else []
+        if parsed.model.kind == "windowed" and not plan:
+            reason = "is a microbatch model, and any batch may have changed"
+        elif plan and plan.why_whole:
+            reason = plan.why_whole
+        elif changed:
+            reason = f"reads {changed[0]} plainly, which has changed"
+        else:
+            continue
+        lines.append(f"- `{parsed.name}` is built whole, because it {reason}.")
+    return lines

@@ -1,0 +1,9 @@
+insert into {difference}
+select image, sum(copies)
+from (
+    select row({columns})::text collate "C" as image, -1 as copies from {old}
+    union all
+    select row({columns})::text, 1 from {new}
+) as both_sides
+group by image
+having sum(copies) <> 0

@@ -1,0 +1,114 @@
+"""Snapshots and models that accumulate: their rows are nowhere else."""
+
+import pytest
+
+from daybook.core.errors import Blocked, Refused
+from daybook.operations.erase import erase
+from daybook.operations.restore import restore
+from tests.support.world import days
+
+LOG = "dbt_project/models/marts/totals_log.sql"
+SNAPSHOT = """
+{% snapshot customer_history %}
+{{ config(schema='snapshots', unique_key='customer_id', strategy='check', check_cols=['segment', 'email']) }}
+select customer_id, segment, email, upper(email) as shouted from {{ source('shop', 'customers') }}
+{% endsnapshot %}
+"""
+
+
+@pytest.fixture
+def logged(world):
+    """Each run appends the day and the total of all orders."""
+    world.write(
+        LOG,
+        """{{ config(materialized='incremental', incremental_strategy='append', indexes=[{'columns': ['day']}]) }}
+        select date '{{ var("run_date") }}' as day, sum(amount) as total from {{ ref('fct_orders') }}""",
+    )
+    world.order(1, 1, 10)
+    return world
+
+
+def log(world):
+    return [(each.day, total) for each, total in world.read("select * from analytics.totals_log order by 1, 2")]
+
+
+def test_each_day_is_added_once_and_a_run_without_days_adds_none(logged):
+    logged.finish()
+    assert log(logged) == []
+    logged.run(1)
+    logged.order(2, 2, 5)
+    logged.run(2, 4)
+    logged.reconcile()
+    assert log(logged) == [(1, 10), (2, 15), (3, 15), (4, 15)]
+
+
+def test_what_a_blocked_run_wrote_is_taken_back_and_its_days_are_added_again(logged):
+    logged.run(1)
+    logged.order(2, 2, -500)
+    with pytest.raises(Blocked):
+        logged.run(2)
+    logged.decide("quarantine", "orders", 2)
+    logged.run(3)
+    assert log(logged) == [(1, 10), (2, 10), (3, 10)]
+
+
+def test_changed_sql_keeps_older_rows_and_says_how_to_start_afresh(logged):
+    logged.run(1)
+    logged.edit(LOG, "sum(amount)", "2 * sum(amount)")
+    logged.run(2)
+    assert log(logged) == [(1, 10), (2, 20)]
+    warnings = "select warnings from daybook.builds order by build_id desc limit 1"
+    assert "--rebuild totals_log" in logged.warehouse(warnings)[0][0][0]
+
+    with pytest.raises(Refused, match="Those are: totals_log"):
+        logged.finish(rebuild=["totals"])
+    logged.finish(days(2), rebuild=["totals_log"])
+    assert log(logged) == [(2, 20)]
+    assert logged.warehouse(warnings) == [([],)]
+
+
+def test_a_watermark_that_starts_on_an_empty_table_and_a_model_that_forbids_a_refresh(world):
+    world.write(
+        "dbt_project/models/marts/seen.sql",
+        """{{ config(materialized='incremental', unique_key='order_id', full_refresh=false) }}
+        select order_id from {{ ref('fct_orders') }}
+        {% if is_incremental() %} where order_id > (select max(order_id) from {{ this }}) {% endif %}""",
+    )
+    world.finish()
+    world.order(1, 1)
+    world.run(1)
+    world.delete("orders", 1)
+    world.order(2, 2)
+    world.reconcile()
+    world.run(2, full_refresh=True)
+    assert world.read("select * from analytics.seen order by 1") == [(1,), (2,)]
+
+
+def test_a_restore_gives_back_their_rows_without_what_was_erased(logged):
+    world = logged
+    world.write("dbt_project/snapshots/customer_history.sql", SNAPSHOT)
+    world.write("dbt_project/models/marts/history.sql", "select * from {{ ref('customer_history') }}")
+    world.insert("customers", 1, customer_id=7, segment="new", email="seven@example.com")
+    world.insert("customers", 1, customer_id=8, segment="new", email="eight@example.com")
+    world.run(1)
+    world.update("customers", 7, when=2, segment="vip")
+    world.run(2)
+    site = world.site
+    assert erase(site, site.find_table("customers"), "7", "asked", "tester").unreached == []
+    world.finish()
+    world.update("customers", 8, when=3, segment="vip")
+    world.run(3)
+
+    def tables():
+        return world.read("select * from analytics.history order by customer_id, dbt_valid_from"), log(world)
+
+    before = tables()
+    assert [row[:4] for row in before[0][:2]] == [(7, "new", None, None), (7, "vip", None, None)]
+    assert len(before[0]) == 4
+    world.warehouse("drop table snapshots.customer_history, marts.totals_log, analytics.history, analytics.totals_log")
+    world.warehouse('drop table daybook_kept."snapshots.customer_history", daybook_kept."marts.totals_log"')
+    restore(site)
+    assert tables() == before
+    world.run(4)
+    assert tables() == (before[0], [*before[1], (4, 10)])
+    assert world.warehouse("select count(*) from pg_indexes where tablename = 'totals_log'") == [(2,)]
