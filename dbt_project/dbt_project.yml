@@ -12,7 +12,7 @@ flags:
 models:
   daybook:
     # A plain `select` is rebuilt on every run. A model that reads through `touched` or `current_rows` is
-    # incremental instead.
+    # patched instead. See docs/models.md.
     +materialized: table
     +incremental_strategy: delete+insert
     +pre-hook: "{{ check_lock() }}"

@@ -69,7 +69,7 @@ def build(site: Site, db: Connection, request: Request, builder: dbt.Builder = d
         full_refresh=request.full_refresh,
         is_restore=request.is_restore,
     )
-    stateful.start(project, rewind)
+    stateful.start(project, rewind or request.is_restore)
     stateful.run_day_by_day(project, run_days)
     stateful.prepare_last_call(project)
     has_seeds = last and last.is_finished and last.logic.project_digest == logic.project_digest
