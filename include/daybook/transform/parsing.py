@@ -3,10 +3,11 @@
 from contextlib import chdir
 from typing import TYPE_CHECKING
 
+from daybook.core.config import read_yaml
 from daybook.core.days import Days
 from daybook.core.errors import DaybookError
 from daybook.core.settings import Settings
-from daybook.transform import dbt, digests, run_dates
+from daybook.transform import dbt, run_dates
 
 if TYPE_CHECKING:
     from dbt.cli.main import dbtRunnerResult
@@ -36,17 +37,14 @@ def parse(settings: Settings, variables: dict[str, str], days: Days | None, writ
 
 
 def install_packages(settings: Settings, variables: dict[str, str]) -> "dbtRunnerResult | None":
-    """Run `dbt deps` if the list of packages has changed. Returns its outcome if that is a failure."""
+    """Run `dbt deps` if the list of packages is newer than their folder. Returns its outcome if that is a failure."""
     project = settings.dbt_project
-    if not any((project / name).exists() for name in PACKAGE_FILES):
+    listed = [path.stat().st_mtime for name in PACKAGE_FILES for path in project.glob(name)]
+    if not listed:
         return None
-    stamp = project / "dbt_packages" / ".installed"
-    if stamp.exists() and stamp.read_text() == digests.digest(project, PACKAGE_FILES):
+    folder = project / read_yaml(project / "dbt_project.yml").get("packages-install-path", "dbt_packages")
+    if folder.exists() and folder.stat().st_mtime >= max(listed):
         return None
     with chdir(project):
         outcome = dbt.run(["deps", f"--log-path={dbt.target_dir()}", "--quiet"], variables)
-    if not outcome.success:
-        return outcome
-    stamp.parent.mkdir(exist_ok=True)
-    stamp.write_text(digests.digest(project, PACKAGE_FILES))
-    return None
+    return None if outcome.success else outcome
