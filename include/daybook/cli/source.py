@@ -1,6 +1,5 @@
 """`daybook source`"""
 
-import re
 from typing import Annotated
 
 import typer
@@ -24,13 +23,11 @@ def add(name: Name, url: Url, schema: Schemas = None, timezone: Zone = None) -> 
     """Read a Postgres database's catalog, and write its source file and staging models."""
     from daybook.cli.support import follow
     from daybook.operations.airflow_api import Airflow
-    from daybook.operations.onboarding import sources
+    from daybook.operations.onboarding import project_files, sources
 
     site = open_site()
     airflow = Airflow()
-    if not re.fullmatch(r"[a-z][a-z0-9_]{0,23}", name):
-        rule = "Use up to 24 small letters, digits and _, starting with a letter."
-        raise Refused(f"{name!r} cannot name a source. {rule}")
+    project_files.require_source_name(name)
     if name in site.sources:
         remedy = f"Edit {site.sources[name].file}, or:  daybook source remove {name}"
         raise Refused(f"There is a source {name} already. {remedy}")
@@ -39,13 +36,15 @@ def add(name: Name, url: Url, schema: Schemas = None, timezone: Zone = None) -> 
     for choice in survey.choices:
         console.print(f"{choice.origin} → raw_{name}.{choice.name}" if choice.entry else choice.origin, style="bold")
         console.print(*(f"    {note}" for note in choice.notes), sep="\n")
+    is_declared = name in project_files.dbt_sources(site.settings.dbt_project)
     source = sources.add(site, airflow, survey, timezone)
     with step(f"Parse {source.daily_dag} and {source.reconcile_dag}"):
         _parse_again(site)
         follow.known_dag(airflow, source.daily_dag)
         follow.known_dag(airflow, source.reconcile_dag)
+    models = "; dbt has that source already" if is_declared else f" and dbt_project/models/staging/{name}"
     console.print(
-        f"Wrote {source.file} and dbt_project/models/staging/{name}. "
+        f"Wrote {source.file}{models}. "
         f"The password is in Airflow's Connection {source.connection}.\n"
         f"Look them over, then load the history:  daybook run {site.settings.start_date} LAST_DAY --source {name}"
     )

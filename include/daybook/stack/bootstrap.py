@@ -7,13 +7,13 @@ import subprocess
 import sys
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from importlib.metadata import version
 from pathlib import Path
 
 from botocore.exceptions import ClientError
 
-from daybook.core.errors import DaybookError
+from daybook.core.errors import Blocked, DaybookError
 from daybook.core.settings import Settings
 from daybook.core.site import Site
 from daybook.ledger import builds, loads, schema
@@ -86,8 +86,10 @@ def publish_empty_tables(site: Site) -> None:
             return
     from daybook.operations import gate  # Great Expectations takes seconds to import
 
-    build.transform(site)
-    gate.publish(site)
+    # A project may read sources that can only be added once the stack is up. `daybook status` shows the error.
+    with suppress(Blocked):
+        build.transform(site)
+        gate.publish(site)
 
 
 def document_models(site: Site) -> None:

@@ -1,12 +1,15 @@
 """The files that make a source: its YAML, its dbt source and a staging model a table."""
 
 import json
+import re
 from pathlib import Path
 from typing import Any
 
 import yaml
 from psycopg.sql import Identifier
 
+from daybook.core.config import read_yaml
+from daybook.core.errors import Refused
 from daybook.core.settings import Settings
 from daybook.core.sources import Source, Table
 from daybook.operations.onboarding.naming import unique_name
@@ -30,14 +33,35 @@ def _yaml(value: Any) -> str:
     return yaml.dump(value, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=120)
 
 
+def require_source_name(name: str) -> None:
+    if not re.fullmatch(r"[a-z][a-z0-9_]{0,23}", name):
+        rule = "Use up to 24 small letters, digits and _, starting with a letter."
+        raise Refused(f"{name!r} cannot name a source. {rule}")
+
+
+def model_folders(project: Path) -> list[Path]:
+    return [project / each for each in read_yaml(project / "dbt_project.yml").get("model-paths") or ["models"]]
+
+
+def dbt_sources(project: Path) -> dict[str, list[tuple[Path, int]]]:
+    """Where each of dbt's sources is declared: in which files, and at which position of their `sources`."""
+    places: dict[str, list[tuple[Path, int]]] = {}
+    for folder in model_folders(project):
+        for path in sorted(folder.rglob("*.y*ml")):
+            for position, source in enumerate(read_yaml(path).get("sources") or []):
+                places.setdefault(source["name"], []).append((path, position))
+    return places
+
+
 def files_of(settings: Settings, source: Source, written: dict[str, Any], reserved_words: set[str]) -> dict[Path, str]:
+    """A dbt project that declares the source already has its own models of it."""
+    files = {settings.home / source.file: HEADER + _yaml(written)}
+    if source.name in dbt_sources(settings.dbt_project):
+        return files
     folder = settings.dbt_project / "models" / "staging" / source.name
     tables = [{"name": name, "quoting": {"identifier": True}} for name in source.tables]
     dbt_source = {"name": source.name, "schema": f"raw_{source.name}", "tables": tables}
-    files = {
-        settings.home / source.file: HEADER + _yaml(written),
-        folder / f"_{source.name}__sources.yml": _yaml({"sources": [dbt_source]}),
-    }
+    files[folder / f"_{source.name}__sources.yml"] = _yaml({"sources": [dbt_source]})
     for name, table in source.tables.items():
         files[folder / f"stg_{source.name}__{name}.sql"] = _staging_model(table, reserved_words)
     return files
