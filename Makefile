@@ -5,6 +5,9 @@ VENV := .daybook/venv
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
 
+# Containers often set this. Each process would then compile Airflow and dbt anew, which takes seconds.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: up down demo-remove test test-quick test-deploy soak bench lint docs lock
 
 up: $(INSTALLED) ## Start the stack and publish the demo shop. DEMO=0 leaves the shop empty and the schedules idle.

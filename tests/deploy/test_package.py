@@ -66,4 +66,4 @@ def install(package, venv):
 
 def project_files(home):
     files = {str(path.relative_to(home)) for path in home.rglob("*") if path.is_file()}
-    return {name for name in files if not name.startswith(".daybook/")}
+    return {name for name in files if not name.startswith(".daybook/") and "__pycache__" not in name}
