@@ -78,6 +78,27 @@ def test_a_model_is_patched_only_if_that_equals_a_rebuild_and_else_the_run_says_
     }
 
 
+def test_a_raw_row_that_moves_or_goes_touches_the_key_that_it_had(world):
+    spent = "select customer_id, sum(amount) from {} where customer_id is not null group by 1"
+    touched = spent.format("{{ touched(source('shop', 'orders'), 'customer_id') }}")
+    world.write(f"{MARTS}/spent.sql", "{{ config(unique_key='customer_id') }}" + touched)
+    world.write(
+        f"{MARTS}/by_update.sql",
+        """{{ config(materialized='incremental', unique_key='day') }}
+        select updated_at::date as day, count(*) from {{ source('shop', 'orders') }}
+        {% if is_incremental() %} where updated_at::date = '{{ var("run_date") }}' {% endif %} group by 1""",
+    )
+    for order in (1, 2, 3, 4):
+        world.order(order, 1, 10, customer_id=order, updated_at=None)
+    world.run(1)
+    world.update("orders", 1, when=2, customer_id=3)
+    world.delete("orders", 2)
+    world.reconcile()
+    assert "built whole" not in world.built
+    assert world.read("select * from analytics.spent order by 1") == [(3, 20), (4, 10)]
+    assert world.read("select * from analytics.by_update order by 1") == [(day(2), 1), (None, 2)]
+
+
 def test_each_of_the_demos_models_is_patched(world):
     world.order(1, 1)
     world.run(1)

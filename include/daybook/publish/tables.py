@@ -100,6 +100,7 @@ def require_day_column(db: Connection, model: Model) -> None:
 def _create(db: Connection, model: Model, types: dict[str, str]) -> None:
     db.execute(sql("create schema if not exists {schema}", schema=Identifier(model.published_in)))
     db.execute(sql("create table {target} ({columns})", target=model.published, columns=definitions(types)))
+    db.execute(sql("comment on table {target} is 'Published by Daybook'", target=model.published))
     published_tables.add(db, model.published)
     configs.grant_by_default(db, model)
 

@@ -240,10 +240,13 @@ def latest(table: Table, keys: str, mark: int) -> Composable:
     )
 
 
-def changed_since(versions: Identifier, mark: Composable) -> Composable:
-    """The versions that a load or a decision has brought or changed since a mark."""
-    query = "select * from {versions} where _load_id > {mark} or _decided_in > {mark}"
-    return sql(query, versions=versions, mark=mark)
+def changed_since(table: Table, mark: Composable) -> Composable:
+    """Every version of the rows that a load or a decision has changed since a mark, and so their old forms too."""
+    query = """
+        select * from {versions}
+        where ({key}) in (select {key} from {versions} where _load_id > {mark} or _decided_in > {mark})
+    """
+    return sql(query, versions=table.versions, key=names(table.key), mark=mark)
 
 
 def content(version: str) -> Composable:

@@ -44,7 +44,7 @@ create function daybook.patch_script(model text, built_from text) returns text l
         and not exists (select from unnest(fixed) as parent where daybook.model_state(parent) <> 'published')
 $$;
 
--- The tables that Daybook has published, and may so change or drop. Their comments now belong to the models.
+-- The tables that Daybook has published, and may so change or drop. A model's description may replace their comment.
 create table daybook.published_tables (relation regclass primary key);
 insert into daybook.published_tables
 select oid from pg_class

@@ -9,6 +9,7 @@ from sqlglot.errors import SqlglotError
 
 from daybook.core.postgres import Connection, column_types
 from daybook.core.site import Site
+from daybook.core.sources import Table
 from daybook.ledger.plans import Plan
 from daybook.transform.manifest_internals import Parsed, Project
 from daybook.transform.patching import clocks, queries, script, windows
@@ -18,24 +19,21 @@ from daybook.warehouse import schemas
 
 
 def plan(db: Connection, site: Site, project: Project, parsed: Parsed) -> Plan:
-    raw_versions = {
-        f"{schema}.{table.name}": table.versions
-        for table in site.tables
-        for schema in (table.raw_schema, table.versions_schema)
+    raw_tables = {
+        f"{schema}.{table.name}": table for table in site.tables for schema in (table.raw_schema, table.versions_schema)
     }
     try:
         if parsed.model.kind == "windowed":
-            return _plan_by_day(db, site, project, parsed, raw_versions)
-        return _plan(db, project, parsed, project.compiled_sql(parsed), raw_versions)
+            return _plan_by_day(db, site, project, parsed, raw_tables)
+        return _plan(db, project, parsed, project.compiled_sql(parsed), raw_tables)
     except Unproved as reason:
         return Plan(why_whole=str(reason))
-    except SqlglotError:
+    # A gap in the parser or the proof may cost a rebuild, but must not stop a run.
+    except (SqlglotError, LookupError, ValueError, RecursionError):
         return Plan(why_whole="has SQL that Daybook cannot follow")
 
 
-def _plan_by_day(
-    db: Connection, site: Site, project: Project, parsed: Parsed, raw_versions: dict[str, Identifier]
-) -> Plan:
+def _plan_by_day(db: Connection, site: Site, project: Project, parsed: Parsed, raw_tables: dict[str, Table]) -> Plan:
     """Patch it as if its day were its key, and it read one input through touched()."""
     select = project.compiled_sql(parsed)
     day_type = column_types(db, parsed.model.relation).get(parsed.window or "")
@@ -44,14 +42,12 @@ def _plan_by_day(
     keyed = replace(parsed, model=replace(parsed.model, key=[parsed.window]))
     for read in windows.possible_reads(db, select, day_type, site.settings.timezone.key):
         with suppress(Unproved):
-            return _plan(db, project, keyed, add_mark(select, read), raw_versions)
+            return _plan(db, project, keyed, add_mark(select, read), raw_tables)
     raise Unproved(f"cannot be proved to compute each `{parsed.window}` from one input's rows for it alone")
 
 
-def _plan(
-    db: Connection, project: Project, parsed: Parsed, whole_select: str, raw_versions: dict[str, Identifier]
-) -> Plan:
-    """`raw_versions` gives, for each table that is loaded, where its changes can be seen."""
+def _plan(db: Connection, project: Project, parsed: Parsed, whole_select: str, raw_tables: dict[str, Table]) -> Plan:
+    """`raw_tables` has each table that is loaded, by the name of its mirror and by that of its versions."""
     models = {each.model.name for each in project.models} - project.seeds
     marked = read_marks(whole_select)
     query = queries.parse(marked.select)
@@ -62,20 +58,22 @@ def _plan(
     width = _width(parsed, marked)
 
     touched = {read.name for read in views.values()}
-    if unfollowable := touched - models - raw_versions.keys():
+    if unfollowable := touched - models - raw_tables.keys():
         raise Unproved(f"gives touched() {min(unfollowable)}, which is neither a model's table nor a raw table")
+    if any(_is_erasable(read.key, raw_tables[read.name]) for read in views.values() if read.name in raw_tables):
+        raise Unproved("gives touched() a personal column, whose old values an erasure takes away")
     followed = touched | _logs_read(marked.touches, models)
     plain = {f"{schema}.{table}" for schema, table in tables if schema != TOUCHED} - project.seeds
     if marked.touches:
         # It vouches for how it reads whatever it follows.
-        followed_raw = [raw_versions[name] for name in followed & raw_versions.keys()]
-        plain = {name for name in plain - followed if raw_versions.get(name) not in followed_raw}
+        followed_raw = [raw_tables[name] for name in followed & raw_tables.keys()]
+        plain = {name for name in plain - followed if raw_tables.get(name) not in followed_raw}
     else:
         _prove(db, parsed, marked, query)
     if unwatched := plain - (models - {parsed.model.name}):
         raise Unproved(f"reads {min(unwatched).lstrip('.')} plainly")
 
-    text = script.write(db, parsed.model, marked, width, raw_versions)
+    text = script.write(db, parsed.model, marked, width, raw_tables)
     return Plan(script=text, whole_select=whole_select, followed=sorted(followed & models), fixed=sorted(plain))
 
 
@@ -103,6 +101,11 @@ def _prove(db: Connection, parsed: Parsed, marked: Marked, query: exp.Expr) -> N
         relation = marked.views[table].relation if schema == TOUCHED else Identifier(schema, table)
         columns[schema, table] = list(column_types(db, relation))
     prove(query, columns, {name: read.key for name, read in marked.views.items()}, parsed.model.key)
+
+
+def _is_erasable(key: str, table: Table) -> bool:
+    columns = {column.name for each in queries.expressions(key) for column in each.find_all(exp.Column)}
+    return not table.has_personal_key and bool(columns & set(table.personal))
 
 
 def _logs_read(touches: list[str], models: set[str]) -> set[str]:

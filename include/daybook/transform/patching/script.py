@@ -3,6 +3,7 @@
 from psycopg.sql import SQL, Composable, Identifier
 
 from daybook.core.postgres import Connection, column_types, joined, names, sql, sql_file
+from daybook.core.sources import Table
 from daybook.ledger import plans
 from daybook.ledger.builds import Model
 from daybook.transform.patching.marks import Marked, Read
@@ -12,10 +13,10 @@ from daybook.warehouse import raw, schemas
 PUBLISHED_MARK = SQL("current_setting('daybook.published_mark')::bigint")
 
 
-def write(db: Connection, model: Model, marked: Marked, width: int, raw_versions: dict[str, Identifier]) -> str:
+def write(db: Connection, model: Model, marked: Marked, width: int, raw_tables: dict[str, Table]) -> str:
     key = names(model.key[:width])
     log = schemas.change_log(model.name)
-    changed = [_changed_keys(read, raw_versions) for read in marked.views.values()]
+    changed = [_changed_keys(read, raw_tables) for read in marked.views.values()]
     guessed = [sql("({query}\n)", query=SQL(query)) for query in marked.touches]
     parts = {"model": model.relation, "key": key}
     steps = [
@@ -36,9 +37,9 @@ def write(db: Connection, model: Model, marked: Marked, width: int, raw_versions
     return joined(steps, ";\n").as_string(db)
 
 
-def _changed_keys(read: Read, raw_versions: dict[str, Identifier]) -> Composable:
-    if read.name in raw_versions:
-        rows = sql("({versions})", versions=raw.changed_since(raw_versions[read.name], PUBLISHED_MARK))
+def _changed_keys(read: Read, raw_tables: dict[str, Table]) -> Composable:
+    if read.name in raw_tables:
+        rows = sql("({versions})", versions=raw.changed_since(raw_tables[read.name], PUBLISHED_MARK))
         return sql("select {key} from {rows} as changed", key=SQL(read.key), rows=rows)
     return sql("select {key} from {log} as changed", key=SQL(read.key), log=schemas.change_log(read.name))
 
