@@ -1,6 +1,7 @@
 """Changes one value in a user's YAML file. Loading and dumping the file would lose its comments."""
 
 from pathlib import Path
+from typing import Any
 
 import yaml
 
@@ -8,7 +9,7 @@ import yaml
 def set_key(path: Path, place: list[str | int], key: str, value: str) -> None:
     """Set `key` in the mapping that these keys and positions lead to. `value` is YAML, on one line."""
     text = path.read_text(encoding="utf-8")
-    mapping = yaml.compose(text)
+    mapping: Any = yaml.compose(text)
     for step in place:
         mapping = mapping.value[step] if isinstance(step, int) else _entries(mapping)[step][1]
     entries = _entries(mapping)
