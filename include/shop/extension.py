@@ -4,7 +4,15 @@ from daybook import Demo, Extension, Page
 
 from . import commands, generator, reports
 
-MARTS = ["dim_customer", "dim_product", "dm_sales", "dm_sales_cumulative", "fct_order_items", "fct_orders"]
+MARTS = [
+    "dim_customer",
+    "dim_product",
+    "dm_order_statuses",
+    "dm_sales",
+    "dm_sales_cumulative",
+    "fct_order_items",
+    "fct_orders",
+]
 STAGING = ["customer_observations", "order_items", "orders", "payments", "products"]
 MODELS = [
     "intermediate/int_customer_changes.sql",

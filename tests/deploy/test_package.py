@@ -29,7 +29,7 @@ def test_an_installed_package_publishes_the_demo_and_removes_it(origin, tmp_path
         subprocess.run([live.daybook, "init", tmp_path / "empty", "--empty"], check=True)
         assert project_files(live.home) == project_files(tmp_path / "empty")
         assert live.warehouse("select 1 from pg_tables where schemaname !~ '^(pg_|information_|daybook)'") == []
-        assert live.metadata("select dag_id from dag") == [("platform_watchdog",)]
+        assert live.metadata("select dag_id from dag order by 1") == [("platform_verify",), ("platform_watchdog",)]
         assert live.metadata("select name from asset") == []
         assert live.store("s3://reports").etags("") == {}
         assert [path for path in live.store("s3://raw").etags("") if not path.startswith("_ledger/")] == []

@@ -30,7 +30,13 @@ def bag(live, snapshot):
 
 def test_the_expected_dags_import_without_touching_a_service(bag):
     assert bag["errors"] == {}
-    assert sorted(bag["dags"]) == ["orders_daily", "orders_reconcile", "platform_watchdog", "report_cfo_daily"]
+    assert sorted(bag["dags"]) == [
+        "orders_daily",
+        "orders_reconcile",
+        "platform_verify",
+        "platform_watchdog",
+        "report_cfo_daily",
+    ]
     daily = bag["dags"]["orders_daily"]
     assert list(daily["tasks"]) == ["extract", "load", "transform", "audit", "publish"]
     assert daily["params"] == ["business_date", "end_date", "reextract", "full_refresh"]

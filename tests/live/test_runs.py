@@ -67,6 +67,7 @@ def test_a_paused_dag_is_refused(live, paused):
 
 
 def test_window_path_and_run_date_agree_however_a_run_is_triggered(live):
+    (live.home / "dbt_project/models/marts/dated.sql").write_text("select date '{{ var('run_date') }}'")
     lake = live.store("s3://raw")
     triggers = {
         3: lambda: live.sh("airflow dags trigger orders_daily -l 2026-03-03 -r by-cli") and "by-cli",
@@ -78,7 +79,7 @@ def test_window_path_and_run_date_agree_however_a_run_is_triggered(live):
         live.order(number, number)
         assert live.wait(trigger()) == "success"
         assert max(lake.etags("shop/orders/")) == f"shop/orders/dt={day(number)}/data.parquet"
-        assert live.last_run_date() == day(number)
+        assert live.read("select * from analytics.dated") == [(day(number),)]
         assert live.orders("order_date")[number] == day(number)
 
     dateless = live.trigger()
@@ -110,8 +111,13 @@ def test_airflow_dags_test_and_tasks_test_work(live, paused):
 
 def test_an_analyst_runs_and_tests_dbt_with_no_flags(live):
     live.order(1, 1)
+    live.insert("customers", 1, customer_id=1, email="one@example.com")
     live.sh("daybook run 2026-03-01")
+    people = "select *, date '{{ var('run_date') }}' as day from {{ source('shop', 'customers') }}"
+    (live.home / "dbt_project/models/people.sql").write_text(people)
     live.sh("dbt run")
+    seen = "select customer_id, email, day > '2026-03-02' from analyst.people"
+    assert query(live.env["DAYBOOK_ANALYST_URL"], seen) == [(1, None, True)]
     assert "ERROR=0" in live.sh("dbt test")
     own = query(live.env["DAYBOOK_ANALYST_URL"], "select * from analyst.dm_sales order by 1, 2")
     assert own != []

@@ -10,7 +10,8 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition,
 
 from tests.support.history import LAST_DAY, History
 
-SEEDS, HISTORIES_EACH = (20, 10) if os.environ.get("SOAK") else (1, 4)
+IS_SOAK = bool(os.environ.get("SOAK"))
+SEEDS, HISTORIES_EACH = (20, 10) if IS_SOAK else (1, 3)
 
 # Few keys and few days, so that changes keep landing on the same rows.
 keys = st.integers(1, 4)
@@ -48,7 +49,8 @@ def machine(storage, finished):
             super().__init__()
             self.resources = ExitStack()
             self.world = self.resources.enter_context(storage.world())
-            self.history = History(self.world)
+            # Every kind of model is slow to build, so `make test` has them in one history only.
+            self.history = History(self.world, with_every_kind=IS_SOAK or len(finished) == 1)
 
         @initialize(batch=st.lists(changes(), min_size=6, max_size=12), last=day_numbers)
         def open_shop(self, batch, last):

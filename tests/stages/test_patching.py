@@ -141,5 +141,54 @@ def test_verify_finds_a_model_whose_touch_misses_a_change(world):
     world.update("customers", 7, when=2, segment="vip")
     world.run(2)
     compared = verify(world.site, [])
-    assert len(compared) == 13
-    assert [each for each in compared if each.wrong or each.missing] == [Comparison("careless", 1, 1)]
+    assert len(compared) == 14
+    assert [each for each in compared if each.differs] == [Comparison("careless", 1, 1)]
+    assert world.warehouse("select title from daybook.incidents") == [("[dev] careless differed from a rebuild",)]
+    world.finish()
+    assert world.read("select * from analytics.careless") == [(1, "vip")]
+
+
+def test_a_windowed_model_writes_only_the_days_that_changed_whatever_it_reads(world):
+    stamps = """{{ is_incremental() }} as was_incremental, now() as at, '{{ run_started_at }}'::timestamptz as run_at,
+        {% if is_incremental() %} date '{{ var("run_date") }}' {% else %} null::date {% endif %} as run_for"""
+    for kind in ("view", "table"):
+        world.write(
+            f"dbt_project/models/{kind}_of_orders.sql",
+            f"{{{{ config(materialized='{kind}') }}}}"
+            " select amount, created_at::date as day from {{ source('shop', 'orders') }}",
+        )
+        world.write(
+            f"{MARTS}/over_{kind}.sql",
+            f"""{{{{ config(materialized='incremental', unique_key='day') }}}}
+            with final as (
+                select day, sum(amount), {stamps} from {{{{ ref('{kind}_of_orders') }}}}
+                {{% if is_incremental() %}} where day = '{{{{ var("run_date") }}}}' {{% endif %}} group by day
+            )
+            select * from final""",
+        )
+    for number in (1, 2, 3):
+        world.order(number, number, 10)
+    world.run(1, 3)
+    world.update("orders", 2, when=4, amount=20)
+    world.order(4, 4, 40)
+    world.delete("orders", 3)
+    world.extract(3, reextract=True)
+    world.run(4)
+    for kind in ("view", "table"):
+        stamped = "at > min(at) over (), run_at > min(run_at) over ()"
+        assert world.read(
+            f"select day, sum, was_incremental, run_for, {stamped} from analytics.over_{kind} order by 1"
+        ) == [
+            (day(1), 10, False, None, False, False),
+            (day(2), 20, True, day(2), True, True),
+            (day(4), 40, True, day(4), True, True),
+        ]
+    assert "`over_view` is" not in world.built
+    assert "`over_table` is computed whole to find the days that differ" in world.built
+    assert verify(world.site, ["over_view"]) == [Comparison("over_view", 0, 0)]
+
+    world.edit("dbt_project/models/view_of_orders.sql", "select amount", "select 2 * amount as amount")
+    world.edit("dbt_project/models/table_of_orders.sql", "select amount", "select amount::float8 / 3 as amount")
+    world.finish()
+    assert world.read("select sum(sum) from analytics.over_view") == [(140,)]
+    assert world.read("select sum from analytics.over_table order by day limit 1") == [(10 / 3,)]

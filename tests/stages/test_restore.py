@@ -8,20 +8,13 @@ import pytest
 
 from daybook.core.errors import Blocked, Refused
 from daybook.load.loading import load
-from daybook.operations import erase
+from daybook.operations.erasure import erase
 from daybook.operations.restore import restore
-from daybook.stack import bootstrap, databases
+from daybook.stack import bootstrap
 from tests.support import oracle
 from tests.support.shop import query
 
 EMAIL = "customer1@example.com"
-
-
-def lose_warehouse(world):
-    with world.storage.superuser() as db:
-        db.execute("drop database warehouse with (force)")
-    databases.create_warehouse(world.storage.state)
-    bootstrap.prepare_warehouse(world.site)
 
 
 def test_a_restore_gives_the_last_publication_with_its_decisions_and_nothing_later(world, monkeypatch):
@@ -40,7 +33,7 @@ def test_a_restore_gives_the_last_publication_with_its_decisions_and_nothing_lat
         world.run(1, reextract=True)
     world.decide("quarantine", "orders", 1)
 
-    lose_warehouse(world)
+    world.lose_warehouse()
     monkeypatch.delenv("AIRFLOW_CONN_SHOP")
     with pytest.raises(Blocked, match="daybook restore"):
         load(world.site)
@@ -65,8 +58,41 @@ def test_a_restore_names_each_damaged_or_missing_object_and_changes_nothing(worl
     ):
         restore(world.site)
     assert world.orders() == {1: 10, 2: 10}
+    assert "daybook reconcile" in restore(world.site, skip_damaged=True)
+    assert world.orders() == {1: 10, 2: 10}
+    assert world.warehouse("select order_id from raw_shop.orders") == [(2,)]
+    lake.delete(damaged)
+    world.reconcile()
+    world.assert_matches_source()
+
+
+def test_published_tables_come_back_exactly_whatever_the_models_now_say(world):
+    config = "schema='finance', grants={'select': ['shop', 'reader']}, indexes=[{'columns': ['amount']}]"
+    awkward = "null::text as blank, '' as empty, E'a\"b,\\\\\\n(c)' as odd, 0.1::float8 + 0.2 as float"
+    select = f"select amount, clock_timestamp() as at, {awkward} from {{{{ ref('fct_orders') }}}}"
+    world.write("dbt_project/models/marts/stamped.sql", f"{{{{ config({config}) }}}} {select}")
+    for number in (1, 2):
+        world.order(number, number)
+        world.run(number)
+    world.warehouse("update analytics.fct_orders set amount = 999; comment on column finance.stamped.at is 'When'")
+    world.update("orders", 1, when=3, amount=11)
+    world.run(3)
+    world.assert_matches_source()
+    published = oracle.dump(world.warehouse_url)
+
+    world.write("dbt_project/models/marts/stamped.sql", "select nonsense")
+    (world.home / "dbt_project/models/marts/dm_order_statuses.sql").unlink()
+    (world.home / "dbt_project/models/marts/dm_order_statuses.yml").unlink()
+    world.lose_warehouse()
+    assert "today's models cannot be built" in restore(world.site)
+    assert oracle.dump(world.warehouse_url) == published
+
+    world.site.lake.delete("_tables/published/analytics.fct_orders/0000000003.parquet")
+    with pytest.raises(Blocked, match=r"fct_orders/0000000003\.parquet is missing"):
+        restore(world.site)
+    world.write("dbt_project/models/marts/stamped.sql", select)
     restore(world.site, skip_damaged=True)
-    assert world.orders() == {2: 10}
+    assert world.orders() == {1: 11, 2: 10}
 
 
 def places_with(world, text):
@@ -116,7 +142,7 @@ def test_an_erasure_resumes_reaches_everywhere_and_outlasts_every_way_back(stora
         assert (receipt.key, receipt.raw_versions) == ({"customer_id": 1}, 2)
         assert "Customer" not in repr(receipt)
 
-        lose_warehouse(world)
+        world.lose_warehouse()
         restore(world.site)
         world.extract(1, reextract=True)
         world.reconcile()

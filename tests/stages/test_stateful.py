@@ -3,11 +3,13 @@
 import pytest
 
 from daybook.core.errors import Blocked, Refused
-from daybook.operations.erase import erase
+from daybook.operations.erasure.erase import erase
 from daybook.operations.restore import restore
+from tests.support.shop import day
 from tests.support.world import days
 
 LOG = "dbt_project/models/marts/totals_log.sql"
+WARNINGS = "select warnings from daybook.builds order by build_id desc limit 1"
 SNAPSHOT = """
 {% snapshot customer_history %}
 {{ config(schema='snapshots', unique_key='customer_id', strategy='check', check_cols=['segment', 'email']) }}
@@ -39,7 +41,67 @@ def test_each_day_is_added_once_and_a_run_without_days_adds_none(logged):
     logged.order(2, 2, 5)
     logged.run(2, 4)
     logged.reconcile()
+    logged.run(3)
     assert log(logged) == [(1, 10), (2, 15), (3, 15), (4, 15)]
+
+    logged.extract(5, 6, is_scheduled=True)
+    logged.finish(days(6))
+    assert log(logged)[4:] == [(5, 15), (6, 15)]
+
+
+def test_a_run_adds_its_days_only_to_what_reads_its_source_and_once_to_what_reads_two(logged):
+    logged.shop("create table fees as select 1::bigint as id, 3 as fee, timestamptz '2026-03-01 12:00Z' as at")
+    table = "{key: [id], cursors: [at], columns: {id: bigint, fee: integer, at: timestamptz}}"
+    logged.write("include/sources/bank.yml", f"connection: shop\ntables: {{fees: {table}}}")
+    logged.write("dbt_project/models/bank.yml", "sources: [{name: bank, schema: raw_bank, tables: [{name: fees}]}]")
+    logged.edit(LOG, "sum(amount)", "sum(amount) - (select sum(fee) from {{ source('bank', 'fees') }})")
+    logged.write(
+        "dbt_project/models/marts/balances.sql",
+        """{{ config(materialized='incremental', unique_key='day') }}
+        select date '{{ var("run_date") }}' as day, sum(amount) from {{ ref('fct_orders') }}""",
+    )
+    logged.extract(1)
+    logged.finish(days(1), source="shop")
+    assert "totals_log gets 2026-03-01 once bank and shop" in str(logged.warehouse(WARNINGS))
+    logged.order(2, 2, 5)
+    logged.extract(2)
+    logged.finish(days(2), source="shop")
+    logged.extract(1, source="bank")
+    logged.finish(days(1), source="bank")
+    assert log(logged) == [(1, 12)]
+    assert logged.read("select * from analytics.balances order by 1") == [(day(1), 10), (day(2), 15)]
+
+
+def test_a_snapshot_keeps_what_it_saw_while_other_tables_were_blocked(world):
+    world.write("dbt_project/snapshots/customer_history.sql", SNAPSHOT)
+    world.customer(7, 1, "new")
+    world.order(1, 1, -5)
+    with pytest.raises(Blocked):
+        world.run(1)
+    world.update("customers", 7, when=2, segment="vip")
+    world.update("orders", 1, when=2, amount=5)
+    world.run(2)
+    assert world.warehouse("select segment from snapshots.customer_history order by 1") == [("new",), ("vip",)]
+
+
+def test_a_microbatch_that_forbids_a_refresh_takes_the_runs_days_and_keeps_older_rows(world):
+    world.write(
+        "dbt_project/models/events.sql",
+        "{{ config(event_time='created_at') }} select order_id, created_at from {{ source('shop', 'orders') }}",
+    )
+    world.write(
+        "dbt_project/models/marts/batched.sql",
+        """{{ config(materialized='incremental', incremental_strategy='microbatch', unique_key='order_id',
+            event_time='created_at', begin='2026-03-01', batch_size='day', full_refresh=false) }}
+        select * from {{ ref('events') }}""",
+    )
+    for number in (1, 2):
+        world.order(number, number)
+    world.run(1)
+    world.delete("orders", 1)
+    world.extract(1, reextract=True)
+    world.run(2)
+    assert world.read("select order_id from analytics.batched order by 1") == [(1,), (2,)]
 
 
 def test_what_a_blocked_run_wrote_is_taken_back_and_its_days_are_added_again(logged):
@@ -57,14 +119,18 @@ def test_changed_sql_keeps_older_rows_and_says_how_to_start_afresh(logged):
     logged.edit(LOG, "sum(amount)", "2 * sum(amount)")
     logged.run(2)
     assert log(logged) == [(1, 10), (2, 20)]
-    warnings = "select warnings from daybook.builds order by build_id desc limit 1"
-    assert "--rebuild totals_log" in logged.warehouse(warnings)[0][0][0]
+    assert "--rebuild totals_log" in logged.warehouse(WARNINGS)[0][0][0]
 
     with pytest.raises(Refused, match="Those are: totals_log"):
         logged.finish(rebuild=["totals"])
-    logged.finish(days(2), rebuild=["totals_log"])
-    assert log(logged) == [(2, 20)]
-    assert logged.warehouse(warnings) == [([],)]
+    logged.order(2, 3, -1)
+    logged.extract(3)
+    with pytest.raises(Blocked):
+        logged.finish(days(3), rebuild=["totals_log"])
+    logged.decide("quarantine", "orders", 2)
+    logged.finish()
+    assert log(logged) == [(3, 20)]
+    assert logged.warehouse(WARNINGS) == [([],)]
 
 
 def test_a_watermark_that_starts_on_an_empty_table_and_a_model_that_forbids_a_refresh(world):

@@ -13,10 +13,12 @@ from dbt.cli.main import dbtRunner
 from daybook.core.errors import Blocked, NotYet, Refused
 from daybook.core.s3 import Store
 from daybook.extract.reconcile import reconcile
+from daybook.operations.restore import restore
 from daybook.transform import dbt
 from daybook.transform.build import Request, transform
 from include.shop.generator import TABLES
 from tests.support import oracle
+from tests.support.kinds import FOLDER, Kinds
 from tests.support.stages import STAGES
 from tests.support.world import days
 
@@ -28,8 +30,9 @@ class Crash(BaseException):
 
 
 class History:
-    def __init__(self, world):
+    def __init__(self, world, with_every_kind):
         self.world, self.site = world, world.site
+        self.kinds = Kinds(world) if with_every_kind else None
         self.runs, self.landed, self.quarantined = [], set(), []
         self.checked_build = self.rebuilt_build = self.last("build_id")
         world.shop("create schema lake; " + "".join(f"create table lake.{name} (like {name});" for name in TABLES))
@@ -105,7 +108,13 @@ class History:
         if build != self.rebuilt_build and self.last("finished_at"):
             target = self.world.home / "analyst"
             with patch.dict(os.environ, dbt.login_environment(self.world.analyst_url) | {"DBT_LOG_LEVEL_FILE": "none"}):
-                flags = ["--select=+path:models/marts", f"--target-path={target}", "--no-write-json", "--quiet"]
+                flags = [
+                    "--select=+path:models/marts",
+                    f"--exclude={FOLDER}",
+                    f"--target-path={target}",
+                    "--no-write-json",
+                    "--quiet",
+                ]
                 assert dbtRunner().invoke(["run", *flags]).success
             self.rebuilt_build = build
 
@@ -144,6 +153,8 @@ class History:
                             copy.write_row(list(content(row).values()))
         assert oracle.published(world.reader_url) == oracle.expected(world.shop_url, "UTC", "lake")
         self.check_customers(mark)
+        if self.kinds:
+            self.kinds.check()
 
         accepted = (
             "select (item ->> 'order_id')::int, (item ->> 'amount')::numeric from daybook.decided"
@@ -191,6 +202,12 @@ class History:
         self.advance(1, 5)
         assert self.last("verdict") == "published"
         world.assert_matches_source()
+        if self.kinds:
+            self.kinds.check_days(LAST_DAY)
+        published = oracle.dump(world.warehouse_url)
+        world.lose_warehouse()
+        assert "\n" not in restore(self.site)
+        assert oracle.dump(world.warehouse_url) == published
 
 
 def content(row):

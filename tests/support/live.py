@@ -161,6 +161,3 @@ class Live(Shop):
             " union all select 1 from asset_dag_run_queue join dag on dag_id = target_dag_id where not is_paused"
         )
         eventually(lambda: not self.metadata(busy))
-
-    def last_run_date(self):
-        return self.warehouse("select lower(days) from daybook.builds order by build_id desc limit 1")[0][0]

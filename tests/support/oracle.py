@@ -19,6 +19,7 @@ EXPECTED = {
     "dm_sales": f"""
         select {ORDER_DATE}, coalesce(region, 'unknown'), currency, count(*), sum(amount)
         from orders o where status <> 'cancelled' group by 1, 2, 3""",
+    "dm_order_statuses": f"select {ORDER_DATE}, status, currency, count(*), sum(amount) from orders o group by 1, 2, 3",
     "dm_sales_cumulative": f"""
         select day, currency,
             (select sum(amount) from orders o
@@ -31,6 +32,7 @@ PUBLISHED = {
     "dim_product": "product_id, sku, name, category",
     "dim_customer": "customer_id, segment",
     "dm_sales": "business_date, region, currency, orders, revenue",
+    "dm_order_statuses": "order_date, status, currency, orders, amount",
     "dm_sales_cumulative": "business_date, currency, revenue_to_date",
 }
 
@@ -54,6 +56,24 @@ def everything(url, schema="analytics"):
     """Every column of every mart."""
     with psycopg.connect(url) as db:
         return {name: _sorted(db.execute(f"select * from {schema}.{name}")) for name in PUBLISHED}
+
+
+def dump(url):
+    """Each published table's columns, rows, grants, indexes and comments."""
+    tables = """
+        select oid::regclass::text, array(select unnest(relacl)::text order by 1), obj_description(oid, 'pg_class'),
+            array(select pg_get_indexdef(indexrelid) from pg_index where indrelid = oid order by 1),
+            array(
+                select row(attname, format_type(atttypid, atttypmod), col_description(attrelid, attnum))::text
+                from pg_attribute where attrelid = oid and attnum > 0 and not attisdropped order by attnum
+            )
+        from daybook.published_tables join pg_class on oid = relation
+    """
+    with psycopg.connect(url) as db:
+        return {
+            name: (facts, sorted(db.execute(f"select row(t.*)::text from {name} t")))
+            for name, *facts in db.execute(tables).fetchall()
+        }
 
 
 def _sorted(rows):

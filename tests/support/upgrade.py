@@ -35,11 +35,11 @@ def use_the_old_release(live):
     live.order(5, 2, -5, customer_id=2)
     live.sh("daybook run 2026-03-02", exit_code=1)
     assert spend(live) == {1: 8, 2: 40}
-    live.published = oracle.everything(live.reader_url)
+    live.published = (live.orders("fct_orders::text"), live.sales())
 
 
 def carry_on(live):
-    assert oracle.everything(live.reader_url) == live.published
+    assert (live.orders("fct_orders::text"), live.sales()) == live.published
     status = json.loads(live.sh("daybook status --json"))
     assert "key 5;" in status["failing_checks"][0]["message"]
     assert len(status["alerts"]) == 1

@@ -11,6 +11,7 @@ from daybook.load.loading import load
 from daybook.operations import decisions
 from daybook.operations.gate import publish
 from daybook.orchestration.connections import open_site
+from daybook.stack import bootstrap, databases
 from daybook.transform.build import Request, transform
 from tests.support import oracle
 from tests.support.shop import Shop, day
@@ -75,6 +76,12 @@ class World(Shop):
 
     def revoke(self, decision):
         return decisions.decide(self.site, lambda db: decisions.revoke(db, decision.decision_id), "a test", "tester")
+
+    def lose_warehouse(self):
+        with self.storage.superuser() as db:
+            db.execute("drop database warehouse with (force)")
+        databases.create_warehouse(self.storage.state)
+        bootstrap.prepare_warehouse(self.site)
 
     def lake_object(self, table, number):
         return pq.read_table(io.BytesIO(self.site.lake.read(f"shop/{table}/dt={day(number)}/data.parquet")))

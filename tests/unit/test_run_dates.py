@@ -27,7 +27,7 @@ def test_whether_a_whole_build_is_the_same_on_any_day(template, is_guarded):
 
 def test_a_macro_is_dated_through_the_macros_that_it_calls():
     macros = {"today": DATE, "age": "{{ today() }} - born", "vat": "0.2"}
-    assert run_dates.dated_macros(macros) == {"today", "age"}
+    assert run_dates.matching_macros(run_dates.READ, macros) == {"today", "age"}
 
 
 @pytest.mark.parametrize(

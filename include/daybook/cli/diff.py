@@ -3,7 +3,6 @@
 import os
 import subprocess
 import sys
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -29,8 +28,8 @@ def diff(
 
 
 def _build(model: str) -> None:
-    dbt = Path(sys.executable).with_name("dbt")
-    result = subprocess.run([dbt, "run", f"--select={model}", "--defer", "--favor-state", "--quiet"], check=False)
+    dbt = [sys.executable, "-m", "daybook.cli.dbt"]
+    result = subprocess.run([*dbt, "run", f"--select={model}", "--defer", "--favor-state", "--quiet"], check=False)
     if result.returncode:
         raise DaybookError(f"dbt could not build {model}.")
 

@@ -14,7 +14,7 @@ from daybook.orchestration.connections import open_site
 
 def erase(table: TableName, key: str, why: Why) -> None:
     """Remove one person's personal columns everywhere, for good. Exit codes as for run."""
-    from daybook.operations.erase import erase
+    from daybook.operations.erasure.erase import erase
 
     site = open_site()
     with step("Erase in the lake and in raw"):
@@ -25,7 +25,7 @@ def erase(table: TableName, key: str, why: Why) -> None:
         console.print("A model that selects these columns keeps them until the next publication.", style="yellow")
     for name in receipt.unreached:
         console.print(
-            f"{name} still holds one of these values, and lacks the key by which to find the person's rows."
+            f"{name} still holds one of these values, in a column that may not be null."
             " Blank them there by hand, then run any day and erase again.",
             style="red",
         )

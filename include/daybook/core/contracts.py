@@ -10,6 +10,7 @@ from daybook.core.settings import Settings
 from daybook.core.site import Site
 
 WATCHDOG = "platform_watchdog"
+VERIFY = "platform_verify"
 # These two files are not one DAG's contract. Each source gets a DAG from each of them.
 DAILY = "daily"
 RECONCILE = "reconcile"

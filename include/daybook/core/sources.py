@@ -50,6 +50,10 @@ class Table(Config):
         return f"versions_{self.source}"
 
     @property
+    def raw_name(self) -> str:
+        return f"{self.raw_schema}.{self.name}"
+
+    @property
     def raw(self) -> Identifier:
         """Its current rows."""
         return Identifier(self.raw_schema, self.name)
@@ -66,6 +70,10 @@ class Table(Config):
     @property
     def has_personal_key(self) -> bool:
         return not set(self.key).isdisjoint(self.personal)
+
+    def is_erasable(self, column: str) -> bool:
+        """A stored column that is no longer listed may be a personal one under its old name."""
+        return column in self.personal or column not in self.columns
 
     @property
     def summed_columns(self) -> list[str]:

@@ -64,7 +64,7 @@ def without_personal(batch: pa.RecordBatch, table: Table, keys: list[str]) -> pa
     for key in keys:
         is_theirs = _has_key(batch, key)
         for place, field in enumerate(batch.schema):
-            if field.name in table.personal:
+            if table.is_erasable(field.name) and field.name not in (DELETED, OBSERVED_AT):
                 batch = batch.set_column(place, field, pc.if_else(is_theirs, None, batch[place]))
     return batch
 

@@ -8,7 +8,7 @@ from daybook.core.sources import Table
 REPAIRS = "_repairs/"
 STAGED = "_staged/"
 DAMAGED = "_damaged/"
-STATE = "_state/"
+COPIES = "_tables/"
 DECISIONS = "_ledger/decisions/"
 PUBLICATIONS = "_ledger/publications/"
 RECEIPTS = "_ledger/receipts/"
@@ -46,12 +46,8 @@ def of_source(source: str) -> tuple[str, ...]:
     return tuple(f"{prefix}{source}/" for prefix in ("", REPAIRS, STAGED, DAMAGED))
 
 
-def state_prefix(name: str) -> str:
-    return f"{STATE}{name}/"
-
-
-def state_path(name: str, publication_id: int) -> str:
-    return f"{state_prefix(name)}{publication_id:010}.parquet"
+def copy_path(folder: str, publication_id: int) -> str:
+    return f"{COPIES}{folder}/{publication_id:010}.parquet"
 
 
 def publication_path(publication_id: int) -> str:

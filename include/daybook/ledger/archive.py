@@ -5,20 +5,20 @@ from dataclasses import asdict, astuple, dataclass
 from datetime import date, datetime
 from typing import TYPE_CHECKING, Any
 
-from daybook.core.days import Days
+from daybook.core.days import Days, ranges
 from daybook.core.errors import Blocked, Refused
 from daybook.core.postgres import Connection
 from daybook.core.threads import map_ahead
 from daybook.lake import paths
 from daybook.ledger import loads
-from daybook.ledger.builds import Logic
 from daybook.ledger.decisions import Decision, Item
 from daybook.ledger.publications import Publication
+from daybook.ledger.stateful import Stateful
 
 if TYPE_CHECKING:
     from daybook.core.s3 import Store
 
-# Format 1 has no `run_days` and no `state`.
+# Format 1 has no `run_days`, no `copies` and no `stateful`.
 FORMAT = 2
 READS_AT_ONCE = 4
 
@@ -29,13 +29,13 @@ class PublicationRecord:
 
     publication: Publication
     after_mark: int
-    logic: Logic
     batches: list[tuple[str, datetime]]
     decisions: list[int]
     # What models read as run_date and end_date.
     run_days: Days | None
-    # The stateful tables that have a file for this publication.
-    state: list[str]
+    # For each published and each stateful table, by its folder: the publication that wrote its latest file.
+    copies: dict[str, int] | None
+    stateful: list[Stateful]
 
 
 def is_warehouse_lost(lake: "Store", db: Connection) -> bool:
@@ -46,26 +46,17 @@ def is_warehouse_lost(lake: "Store", db: Connection) -> bool:
 def write_publication(lake: "Store", record: PublicationRecord) -> None:
     fields = asdict(record.publication) | {
         "after_mark": record.after_mark,
-        "logic": astuple(record.logic),
         "batches": record.batches,
         "decisions": record.decisions,
         "run_days": astuple(record.run_days) if record.run_days else None,
-        "state": record.state,
+        "copies": record.copies,
+        "stateful": [_stateful_fields(table) for table in record.stateful],
     }
     _write(lake, paths.publication_path(record.publication.publication_id), fields)
 
 
 def read_publications(lake: "Store") -> list[PublicationRecord]:
     return [_publication_record(fields) for fields in _read_all(lake, paths.PUBLICATIONS)]
-
-
-def state_histories(records: list[PublicationRecord]) -> dict[str, list[int]]:
-    """For each stateful table, the publications that changed it, oldest first."""
-    histories: dict[str, list[int]] = {}
-    for record in records:
-        for name in record.state:
-            histories.setdefault(name, []).append(record.publication.publication_id)
-    return histories
 
 
 def write_decision(lake: "Store", decision: Decision) -> None:
@@ -97,12 +88,27 @@ def _publication_record(fields: dict[str, Any]) -> PublicationRecord:
     return PublicationRecord(
         publication,
         after_mark=fields["after_mark"],
-        logic=Logic(*fields["logic"]),
         batches=batches,
         decisions=fields["decisions"],
-        run_days=Days(*map(date.fromisoformat, run_days)) if run_days else None,
-        state=fields.get("state", []),
+        run_days=_days(run_days) if run_days else None,
+        copies=fields.get("copies"),
+        stateful=[_stateful(each) for each in fields.get("stateful", [])],
     )
+
+
+def _stateful_fields(table: Stateful) -> dict[str, Any]:
+    """As it was published, with its days as ranges."""
+    fields = {"schema": table.schema, "table": table.table, "inputs": table.inputs, "logic": table.logic}
+    return fields | {"days": list(map(astuple, ranges(table.days))), "asked": list(map(astuple, ranges(table.asked)))}
+
+
+def _stateful(fields: dict[str, Any]) -> Stateful:
+    spread = {name: [day for each in fields[name] for day in _days(each)] for name in ("days", "asked")}
+    return Stateful(**fields | spread)
+
+
+def _days(ends: list[str]) -> Days:
+    return Days(*map(date.fromisoformat, ends))
 
 
 def _write(lake: "Store", path: str, fields: dict[str, Any]) -> None:

@@ -1,7 +1,7 @@
 """Each dbt build, the models that it made, and the gate's verdict on it."""
 
 from dataclasses import asdict, dataclass
-from datetime import date, datetime
+from datetime import datetime
 from typing import Literal
 
 from psycopg.sql import Identifier
@@ -9,8 +9,8 @@ from psycopg.types.json import Jsonb
 from psycopg.types.range import Range
 
 from daybook.core.days import Days
-from daybook.core.postgres import Connection, pairs, scalar
-from daybook.warehouse.schemas import ANALYTICS
+from daybook.core.postgres import Connection, pairs, records, scalar
+from daybook.warehouse.schemas import ANALYTICS, Place
 
 Verdict = Literal["passed", "held", "blocked", "published"]
 # Since the last publication, a model is as it was, or was patched, or was rebuilt whole.
@@ -21,17 +21,17 @@ ModelState = Literal["published", "changed", "rebuilt"]
 Kind = Literal["plain", "patched", "windowed", "stateful"]
 
 
-@dataclass(frozen=True)
-class Model:
+@dataclass
+class Model(Place):
     """What audit and publish need from dbt's manifest."""
 
-    schema: str
-    table: str
     key: list[str]
     is_mart: bool
     day_column: str | None
     parents: list[str]
     kind: Kind = "plain"
+    # The column by which a windowed model's rows are replaced.
+    window: str | None = None
     published_in: str = ANALYTICS
     # The only roles that may read its published table, if its `grants` name any.
     readers: list[str] | None = None
@@ -45,20 +45,8 @@ class Model:
         return f"{self.published_in}.{self.table}"
 
     @property
-    def name(self) -> str:
-        return f"{self.schema}.{self.table}"
-
-    @property
-    def relation(self) -> Identifier:
-        return Identifier(self.schema, self.table)
-
-
-@dataclass(frozen=True)
-class Logic:
-    """Checksums of the code that a build ran: of what any model may depend on, and of the models themselves."""
-
-    project_digest: str
-    models_digest: str
+    def short_name(self) -> str:
+        return short_name(self.published_in, self.table)
 
 
 @dataclass(frozen=True)
@@ -67,7 +55,8 @@ class Build:
 
     build_id: int
     mark: int
-    logic: Logic
+    # A checksum of the dbt project.
+    logic: str
     is_finished: bool
     error: str | None
     verdict: Verdict | None
@@ -77,8 +66,7 @@ class Build:
     @property
     def marts(self) -> dict[str, Model]:
         """By their short names."""
-        marts = [model for model in self.models.values() if model.is_mart]
-        return {short_name(model.published_in, model.table): model for model in marts}
+        return {model.short_name: model for model in self.models.values() if model.is_mart}
 
     @property
     def by_table(self) -> dict[str, Model]:
@@ -112,20 +100,18 @@ def latest_days(db: Connection) -> Days | None:
     return Days(*row) if row else None
 
 
-def unpublished_days(db: Connection) -> set[date]:
-    """The days of the builds since the last one that was published."""
-    query = """
-        select distinct lower(days), upper(days) - 1 from daybook.builds
-        where days is not null
-            and build_id > (select coalesce(max(build_id), 0) from daybook.builds where verdict = 'published')
-    """
-    return {day for row in db.execute(query) for day in Days(*row)}
+def built_places(db: Connection) -> list[Place]:
+    """Every private table that a build may have made."""
+    return records(db, Place, "select * from daybook.places")
 
 
-def built_names(db: Connection) -> set[str]:
-    """The models of the latest build that finished."""
-    build = _one(db, "select * from daybook.builds where finished_at is not null order by build_id desc limit 1")
-    return set(build.models) if build else set()
+def add_places(db: Connection, places: list[Model]) -> None:
+    query = "insert into daybook.places select * from unnest(%s::text[], %s::text[]) on conflict do nothing"
+    db.execute(query, [[each.schema for each in places], [each.table for each in places]])
+
+
+def forget_place(db: Connection, place: Place) -> None:
+    db.execute('delete from daybook.places where (schema, "table") = (%s, %s)', [place.schema, place.table])
 
 
 def first_started_at(db: Connection) -> datetime | None:
@@ -133,15 +119,15 @@ def first_started_at(db: Connection) -> datetime | None:
     return started_at
 
 
-def start(db: Connection, mark: int, logic: Logic, days: Days | None) -> int:
+def start(db: Connection, mark: int, logic: str, days: Days | None) -> int:
     """For the holder of the lock. Returns the build's id, which is the lock's epoch."""
     query = """
-        insert into daybook.builds (build_id, mark, project_digest, models_digest, days)
-        select epoch, %s, %s, %s, %s from daybook.epoch
+        insert into daybook.builds (build_id, mark, logic, days)
+        select epoch, %s, %s, %s from daybook.epoch
         returning build_id
     """
     covered = Range(days.first, days.last, "[]") if days else None
-    return int(scalar(db, query, [mark, logic.project_digest, logic.models_digest, covered]))
+    return int(scalar(db, query, [mark, logic, covered]))
 
 
 def fail(db: Connection, build_id: int, error: str) -> None:
@@ -188,7 +174,7 @@ def _one(db: Connection, query: str, *params: object) -> Build | None:
     return Build(
         build_id=row.build_id,
         mark=row.mark,
-        logic=Logic(row.project_digest, row.models_digest),
+        logic=row.logic,
         is_finished=row.finished_at is not None,
         error=row.error,
         verdict=row.verdict,

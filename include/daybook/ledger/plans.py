@@ -13,8 +13,12 @@ class Plan:
 
     script: str | None = None
     why_whole: str | None = None
+    # For a windowed model, when that script cannot be used: one that computes all days, and replaces those that differ.
+    fallback: str | None = None
     # With a script: the model's SQL with nothing filtered, for `daybook verify`.
     whole_select: str | None = None
+    # The columns in which a rebuild would differ, because they say when a row was written.
+    stamps: list[str] = field(default_factory=list)
     # The models whose change logs the script reads.
     followed: list[str] = field(default_factory=list)
     # The models that it reads without following their changes, and which so must be as they were published.
@@ -22,21 +26,36 @@ class Plan:
 
 
 def unplanned(db: Connection) -> set[str]:
-    query = "select name from daybook.models where fingerprint <> '' and script is null and why_whole is null"
+    query = "select name from daybook.models where fingerprint <> '' and fixed is null"
     return set(scalars(db, query))
 
 
 def by_model(db: Connection) -> dict[str, Plan]:
-    query = "select name, script, why_whole, whole_select, followed, fixed from daybook.models where fixed is not null"
+    query = """
+        select name, script, why_whole, fallback, whole_select, stamps, followed, fixed
+        from daybook.models where fixed is not null
+    """
     return {name: Plan(*plan) for name, *plan in db.execute(query)}
 
 
 def save(db: Connection, model: str, plan: Plan) -> None:
     query = """
-        update daybook.models set (script, why_whole, whole_select, followed, fixed) = (%s, %s, %s, %s, %s)
+        update daybook.models
+        set (script, why_whole, fallback, whole_select, stamps, followed, fixed) = (%s, %s, %s, %s, %s, %s, %s)
         where name = %s
     """
     db.execute(query, [*astuple(plan), model])
+
+
+def compiled_forms(db: Connection, model: str) -> tuple[str, str]:
+    """A windowed model's SQL for a whole build, and for an incremental one."""
+    [forms] = db.execute("select compiled_whole, compiled_incremental from daybook.models where name = %s", [model])
+    return forms.compiled_whole, forms.compiled_incremental
+
+
+def distrust(db: Connection, models: list[str]) -> None:
+    """Have the next build make these whole."""
+    db.execute("update daybook.models set fingerprint = '' where name = any(%s)", [models])
 
 
 def record_patch(model: str, change_log: Composable) -> Composable:

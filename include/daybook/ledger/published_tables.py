@@ -2,14 +2,19 @@
 
 from psycopg.sql import Identifier
 
-from daybook.core.postgres import Connection, sql_file
+from daybook.core.postgres import Connection
 
 
-def keys(db: Connection) -> dict[tuple[str, str], list[str]]:
-    """The primary key of each, by schema and name. It is empty if there is none."""
-    return {(row.schema, row.name): row.key for row in db.execute(sql_file(__file__, "published_keys.sql"))}
+def known(db: Connection) -> set[tuple[str, str]]:
+    """Each by its schema and name."""
+    query = """
+        select nspname, relname from daybook.published_tables
+        join pg_class on pg_class.oid = relation
+        join pg_namespace on pg_namespace.oid = relnamespace
+    """
+    return {(schema, table) for schema, table in db.execute(query)}
 
 
 def add(db: Connection, table: Identifier) -> None:
     db.execute("delete from daybook.published_tables where relation not in (select oid from pg_class)")
-    db.execute("insert into daybook.published_tables values (%s::regclass)", [table.as_string()])
+    db.execute("select daybook.adopt(%s::regclass)", [table.as_string()])

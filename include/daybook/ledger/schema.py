@@ -47,5 +47,5 @@ def clear(db: Connection) -> None:
     db.execute("""
         truncate
             daybook.loads, daybook.objects, daybook.batches, daybook.builds, daybook.models, daybook.findings,
-            daybook.holds, daybook.decisions, daybook.decided, daybook.publications, daybook.stateful
+            daybook.holds, daybook.decisions, daybook.decided, daybook.publications, daybook.stateful, daybook.copies
     """)

@@ -1,53 +1,55 @@
-"""The stateful models, also those that have been deleted since."""
+"""The stateful models, also those that have been deleted since, and the days that each has been given."""
 
-from dataclasses import astuple, dataclass
-
-from psycopg.sql import Identifier
+from dataclasses import astuple, dataclass, field
+from datetime import date
 
 from daybook.core.postgres import Connection, records
-from daybook.ledger.builds import Model
+from daybook.warehouse.schemas import Place
 
 
-@dataclass(frozen=True)
-class Stateful:
+@dataclass
+class Stateful(Place):
     """A table whose rows raw cannot give back."""
 
-    schema: str
-    table_name: str
     # The raw tables that it descends from.
-    sources: list[str]
+    inputs: list[str]
     # A checksum of the SQL that wrote its oldest rows.
     logic: str
-    is_in_lake: bool = False
-
-    @property
-    def name(self) -> str:
-        return f"{self.schema}.{self.table_name}"
-
-    @property
-    def relation(self) -> Identifier:
-        return Identifier(self.schema, self.table_name)
+    # The days that it had at the last publication, those that runs have asked of it since, and those of them it has.
+    days: list[date] = field(default_factory=list)
+    asked: list[date] = field(default_factory=list)
+    added: list[date] = field(default_factory=list)
+    # What it was given since the last publication may be wrong, so the next build takes that back.
+    is_suspect: bool = False
+    # It has been told to start afresh, and that is not yet published.
+    is_afresh: bool = False
 
 
 def known(db: Connection) -> list[Stateful]:
-    return records(db, Stateful, "select * from daybook.stateful order by schema, table_name")
+    return records(db, Stateful, "select * from daybook.stateful order by 1, 2")
 
 
-def add(db: Connection, table: Stateful) -> None:
-    """Its older rows still descend from the sources that it read before."""
-    query = """
-        insert into daybook.stateful as old values (%s, %s, %s, %s, %s)
-        on conflict (schema, table_name) do update
-        set sources = array(select distinct unnest(old.sources || excluded.sources))
-    """
-    db.execute(query, astuple(table))
+def save(db: Connection, table: Stateful) -> None:
+    with db.transaction():
+        forget(db, table)
+        db.execute("insert into daybook.stateful values (%s, %s, %s, %s, %s, %s, %s, %s, %s)", astuple(table))
 
 
-def set_logic(db: Connection, model: Model, logic: str) -> None:
-    query = "update daybook.stateful set logic = %s where schema = %s and table_name = %s"
-    db.execute(query, [logic, model.schema, model.table])
+def forget(db: Connection, place: Place) -> None:
+    db.execute('delete from daybook.stateful where (schema, "table") = (%s, %s)', [place.schema, place.table])
 
 
-def mark_in_lake(db: Connection, table: Stateful) -> None:
-    query = "update daybook.stateful set is_in_lake = true where schema = %s and table_name = %s"
-    db.execute(query, [table.schema, table.table_name])
+def suspect(db: Connection, raw_tables: list[str]) -> None:
+    """Of those that descend from these."""
+    db.execute("update daybook.stateful set is_suspect = true where inputs && %s::text[]", [raw_tables])
+
+
+def mark_published(db: Connection) -> None:
+    db.execute("""
+        update daybook.stateful set
+            days = array(select distinct unnest(days || added)),
+            asked = array(select unnest(asked) except select unnest(added)),
+            added = default,
+            is_suspect = false,
+            is_afresh = false
+    """)

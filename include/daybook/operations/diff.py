@@ -8,7 +8,7 @@ from psycopg.sql import Composable, Composed, Identifier
 from daybook.core import pgtypes
 from daybook.core.errors import Refused
 from daybook.core.postgres import Connection, cast, column_types, joined, names, sql, sql_file
-from daybook.warehouse import schemas
+from daybook.warehouse import definitions, schemas
 
 # Where production's table may be. A model that is not published is held against its private copy.
 PRODUCTION = ("analytics", "reports", "staging")
@@ -29,10 +29,10 @@ class Difference:
 
 
 def diff(db: Connection, model: str) -> Difference:
-    key = {table.name: table.key for table in schemas.keyed_tables(db, db.info.user)}.get(model)
+    mine = Identifier(db.info.user, model)
+    key = definitions.of(db, mine).key if schemas.exists(db, mine) else []
     if not key:
         raise Refused(f"Your schema has no table {model} with a unique_key. Build it:  dbt run --select {model}")
-    mine = Identifier(db.info.user, model)
     new = column_types(db, mine)
     schema = next((each for each in PRODUCTION if column_types(db, Identifier(each, model))), None)
     theirs = Identifier(schema, model) if schema else sql("(select * from {mine} limit 0)", mine=mine)

@@ -7,7 +7,7 @@ from daybook.core.contracts import Contract, required_contract
 from daybook.core.errors import Blocked, NotYet
 from daybook.core.postgres import Connection
 from daybook.core.site import Site
-from daybook.ledger import builds, findings, holds, locks
+from daybook.ledger import builds, findings, holds, locks, stateful
 from daybook.ledger.builds import Build
 from daybook.ledger.coverage import latest_day, latest_published_day
 from daybook.operations import data_docs
@@ -70,6 +70,7 @@ def _judge(site: Site, db: Connection, build: Build) -> Outcome:
         findings.replace(db, found.findings)
         holds.update(db, found.of_severity("hold"))
         builds.set_verdict(db, build, _verdict(found))
+        stateful.suspect(db, [f"raw_{each.source}.{each.table_name}" for each in found.of_severity("block", "hold")])
         _raise_alerts(site, db, build, found)
 
     if blocking := found.of_severity("block"):

@@ -10,18 +10,20 @@ from daybook.core.s3 import Store
 from daybook.core.site import Site
 from daybook.core.threads import map_ahead
 from daybook.lake import paths
+from daybook.lake.copies import Unreadable
 from daybook.lake.objects import Damaged, LakeObject
-from daybook.ledger import archive, decisions, loads, locks, publications, schema
+from daybook.ledger import archive, copies, decisions, loads, locks, publications, schema, stateful
 from daybook.ledger.archive import PublicationRecord
 from daybook.ledger.decisions import Decision
 from daybook.load.loading import load_objects
 from daybook.operations import gate
 from daybook.operations.decisions import apply
-from daybook.publish import publication, state
+from daybook.publish import publication, putting_back, tables
 from daybook.transform.build import Request, build
 from daybook.warehouse import raw
 
 OBJECTS_AT_ONCE = 3
+UNLESS_SKIPPED = "Nothing was changed. Put them back, or restore without them:  daybook restore --skip-damaged"
 
 # For each lake object, the times of its batches that were published.
 Batches = dict[str, set[datetime]]
@@ -40,30 +42,35 @@ def restore(site: Site, skip_damaged: bool = False) -> str:
     """What was landed and not published stays in the lake, for the next run to load and judge."""
     with locks.locked(site, "restore") as db:
         records = _whole_chain(site.lake)
+        last = records[-1]
         batches = _published_batches(site, records)
         damage = _inspect(site.lake, batches)
-        problems = [each.problem for each in damage]
-        if problems and not skip_damaged:
-            next_step = "Nothing was changed. Put them back, or restore without them:  daybook restore --skip-damaged"
-            raise Blocked("\n".join([*problems, next_step]))
+        notes = [each.problem for each in damage]
+        if notes and not skip_damaged:
+            raise Blocked("\n".join([*notes, UNLESS_SKIPPED]))
+        if notes:
+            notes.append("Raw lacks their rows. Before the next run publishes that, fetch them:  daybook reconcile")
         for each in damage:
             if not each.is_readable:
                 del batches[each.path]
         published, later = _read_decisions(site.lake, records)
 
-        _refill(site, db, records, batches, published)
-        build(site, db, Request(records[-1].run_days, is_restore=True))
+        with db.transaction():
+            _refill(site, db, records, batches, published)
+            lost = _put_tables_back(site.lake, db, last)
+            if lost and not skip_damaged:
+                raise Blocked("\n".join([*lost, UNLESS_SKIPPED]))
         try:
-            outcome = _show(site, db, records[-1], is_whole=not problems)
+            notes += lost + _build_models(site, db, last, has_tables=last.copies is not None and not lost)
         finally:
             _put_back(site, db, later)
 
-    last = records[-1].publication
+    shown = last.publication
     summary = (
-        f"Restored publication {last.publication_id} of {last.published_at:%Y-%m-%d %H:%M} UTC,"
+        f"Restored publication {shown.publication_id} of {shown.published_at:%Y-%m-%d %H:%M} UTC,"
         f" from {len(batches):,} objects."
     )
-    return "\n".join([*problems, outcome.summary if outcome.is_held else summary])
+    return "\n".join([summary, *notes])
 
 
 def _whole_chain(lake: Store) -> list[PublicationRecord]:
@@ -121,23 +128,20 @@ def _inspect(lake: Store, batches: Batches) -> list[Damage]:
 def _refill(
     site: Site, db: Connection, records: list[PublicationRecord], batches: Batches, made: list[Decision]
 ) -> None:
-    """Make the ledger and raw what they were at the last publication, in one transaction."""
+    """Make the ledger and raw what they were at the last publication."""
     *earlier, last = [record.publication for record in records]
-    with db.transaction():
-        schema.clear(db)
-        loads.add_load(db, last.mark)
-        for each in earlier:
-            publications.put_back(db, replace(each, announced_at=each.published_at))
-        # Whether downstream heard of the last one is not known, so it will hear again.
-        publications.put_back(db, last)
-        for table in site.tables:
-            raw.ensure(db, table, table.columns)
-            db.execute(sql("truncate {versions}", versions=table.versions))
-            own = {path: times for path, times in batches.items() if path.startswith(paths.of_table(table))}
-            load_objects(site.lake, db, table, sorted(own), last.mark, only=own)
-        _put_back(site, db, made)
-        for name, history in archive.state_histories(records).items():
-            state.put_back(site.lake, db, [paths.state_path(name, each) for each in reversed(history)])
+    schema.clear(db)
+    loads.add_load(db, last.mark)
+    for each in earlier:
+        publications.put_back(db, replace(each, announced_at=each.published_at))
+    # Whether downstream heard of the last one is not known, so it will hear again.
+    publications.put_back(db, last)
+    for table in site.tables:
+        raw.ensure(db, table, table.columns)
+        db.execute(sql("truncate {versions}", versions=table.versions))
+        own = {path: times for path, times in batches.items() if path.startswith(paths.of_table(table))}
+        load_objects(site.lake, db, table, sorted(own), last.mark, only=own)
+    _put_back(site, db, made)
 
 
 def _put_back(site: Site, db: Connection, made: list[Decision]) -> None:
@@ -147,10 +151,45 @@ def _put_back(site: Site, db: Connection, made: list[Decision]) -> None:
             apply(site, db, decision)
 
 
-def _show(site: Site, db: Connection, last: PublicationRecord, is_whole: bool) -> gate.Outcome:
-    """That state has passed the gate before, unless rows are missing or other models have just rebuilt it."""
+def _put_tables_back(lake: Store, db: Connection, last: PublicationRecord) -> list[str]:
+    """The published and the stateful ones. Returns a sentence for each that the lake cannot give."""
+    states = {copies.STATEFUL + table.name: table for table in last.stateful}
+    found = {}
+    lost = []
+    for folder, publication_id in (last.copies or {}).items():
+        try:
+            if folder in states:
+                found[folder] = putting_back.state(lake, db, states[folder], publication_id)
+                stateful.save(db, states[folder])
+            else:
+                found[folder] = putting_back.published(lake, db, folder, publication_id)
+        except Unreadable as error:
+            lost.append(str(error))
+    if last.copies is not None:
+        places = [
+            folder.removeprefix(copies.PUBLISHED).partition(".") for folder in last.copies if folder not in states
+        ]
+        tables.drop_others(db, {(schema, table) for schema, _, table in places})
+    copies.replace(db, found)
+    return lost
+
+
+def _build_models(site: Site, db: Connection, last: PublicationRecord, has_tables: bool) -> list[str]:
+    """Build the private tables. Published ones that the lake did not give have to come from these, through the gate."""
+    request = Request(last.run_days, is_restore=True)
+    if not has_tables:
+        build(site, db, request)
+        outcome = gate.let_through(site, db)
+        return [outcome.summary] if outcome.is_held else []
+    try:
+        build(site, db, request)
+    except Blocked as error:
+        return [f"The published tables are back, but today's models cannot be built. {error}"]
     rebuilt = gate.finished_build(db)
-    if is_whole and rebuilt.logic == last.logic:
-        publication.show(db, rebuilt)
-        return gate.Outcome("restored")
-    return gate.let_through(site, db)
+    with db.transaction():
+        if differing := [name for name, model in rebuilt.marts.items() if not tables.equals_model(db, model)]:
+            return [
+                f"Today's models give other rows for {', '.join(differing)}. The next run checks and publishes them."
+            ]
+        publication.close(db, rebuilt)
+    return []

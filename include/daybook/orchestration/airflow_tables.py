@@ -2,6 +2,7 @@
 
 from daybook.core.postgres import connect, sql_file
 from daybook.core.site import Site
+from daybook.ledger.publications import with_schema
 
 
 def give_assets_their_names_as_uris(site: Site) -> None:
@@ -16,4 +17,4 @@ def delete_assets(site: Site, tables: list[str]) -> None:
         delete from asset_event where asset_id in (select id from gone)
     """
     with connect(site.url_of("airflow_db")) as db:
-        db.execute(query, [[f"analytics.{table}" for table in tables]])
+        db.execute(query, [[with_schema(table) for table in tables]])

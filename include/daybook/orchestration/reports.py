@@ -28,10 +28,9 @@ def latest_publication() -> int:
 def report_models(*select: str) -> DbtTaskGroup:
     """A task for each model that these dbt selectors pick; by default, for each model in models/reports."""
     settings = load_settings()
-    manifest = dbt.target_dir() / "manifest.json"
     return DbtTaskGroup(
         group_id="reports",
-        project_config=ProjectConfig(settings.dbt_project, manifest_path=manifest, install_dbt_deps=False),
+        project_config=ProjectConfig(settings.dbt_project, manifest_path=dbt.manifest_file(), install_dbt_deps=False),
         profile_config=profile(settings),
         execution_config=ExecutionConfig(invocation_mode=InvocationMode.DBT_RUNNER),
         render_config=RenderConfig(

@@ -1,6 +1,7 @@
 """The tasks that work in the warehouse. Stages are imported when they run, so that parsing a DAG file stays quick."""
 
 from airflow.sdk import task
+from airflow.sdk.exceptions import AirflowSkipException
 
 from daybook.core.errors import HELD
 from daybook.orchestration.alerting import WAREHOUSE, recover
@@ -15,6 +16,18 @@ def load() -> None:
 
     with current_run() as run:
         run.summary = loading.load(run.site)
+
+
+@task
+def verify() -> None:
+    """Compare patched models with a rebuild. The tasks after this one run only if there is something to mend."""
+    from daybook.operations import verify
+
+    with current_run() as run:
+        compared = verify.verify(run.site, [])
+        run.summary = verify.summary(compared)
+        if not any(each.differs for each in compared):
+            raise AirflowSkipException(run.summary)
 
 
 @task

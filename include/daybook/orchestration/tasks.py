@@ -2,7 +2,7 @@
 
 from daybook.orchestration.extracting import compare, extract_days
 from daybook.orchestration.reports import latest_publication, report_models
-from daybook.orchestration.stages import audit, load, publish
+from daybook.orchestration.stages import audit, load, publish, verify
 from daybook.orchestration.transform import transform
 from daybook.orchestration.watchdog import clean, watch
 
@@ -16,5 +16,6 @@ __all__ = [
     "publish",
     "report_models",
     "transform",
+    "verify",
     "watch",
 ]

@@ -4,10 +4,10 @@ from hashlib import md5
 
 from psycopg.sql import SQL, Composable, Identifier
 
-from daybook.core.postgres import Connection, column_types, has_role, pairs, scalar, scalars, sql
+from daybook.core.postgres import Connection, has_role, sql
 from daybook.ledger.builds import Model
 from daybook.publish.locking import exclusively
-from daybook.warehouse import indexes
+from daybook.warehouse import definitions, indexes
 
 # An index that someone else has put on a published table has another name, and stays.
 OUR_INDEX = "daybook_"
@@ -29,12 +29,7 @@ def _grant(db: Connection, model: Model) -> None:
     """As in dbt, a model with `grants` is read by those roles alone, and one without keeps the grants that it has."""
     if model.readers is None:
         return
-    query = """
-        select distinct case grantee when 0 then 'public' else pg_get_userbyid(grantee) end
-        from pg_class, aclexplode(relacl)
-        where oid = %s::regclass and grantee <> relowner
-    """
-    present = set(scalars(db, query, [model.published.as_string()]))
+    present = set(definitions.of(db, model.published).readers)
     for role in present - set(model.readers):
         db.execute(sql("revoke all on {table} from {role}", table=model.published, role=_role(role)))
     for role in set(model.readers) - present:
@@ -65,10 +60,4 @@ def _index(db: Connection, model: Model) -> None:
 
 def _describe(db: Connection, model: Model) -> None:
     """Only what the model describes is written, so that a comment made by hand stays."""
-    if text := scalar(db, "select obj_description(%s::regclass, 'pg_class')", [model.relation.as_string()]):
-        db.execute(sql("comment on table {table} is {text}", table=model.published, text=text))
-    query = "select attname, col_description(attrelid, attnum) from pg_attribute where attrelid = %s::regclass"
-    described = pairs(db, query, [model.relation.as_string()])
-    for column in filter(described.get, column_types(db, model.published)):
-        target = Identifier(model.published_in, model.table, column)
-        db.execute(sql("comment on column {target} is {text}", target=target, text=described[column]))
+    definitions.describe(db, model.published, definitions.of(db, model.relation))

@@ -1,16 +1,18 @@
 """Makes one published table equal to its model, with plain deletes and inserts, so that readers never wait."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 
-from psycopg.sql import Composable, Identifier
+from psycopg.sql import SQL, Composable, Identifier
 
 from daybook.core.errors import Blocked
 from daybook.core.postgres import Connection, column_types, definitions, joined, names, pairs, scalar, sql, sql_file
 from daybook.ledger import published_tables
-from daybook.ledger.builds import Model
+from daybook.ledger.builds import Model, short_name
 from daybook.publish import configs
+from daybook.publish.copies import Extent
 from daybook.publish.locking import exclusively
+from daybook.warehouse import definitions as table_definitions
 from daybook.warehouse import differences, schemas
 
 ByDay = dict[date | None, int]
@@ -20,25 +22,46 @@ ByDay = dict[date | None, int]
 class Change:
     """How many rows were written or removed, and on which days."""
 
-    rows: int
-    days: set[date]
+    extent: Extent = "nothing"
+    rows: int = 0
+    days: set[date] = field(default_factory=set)
     is_dropped: bool = False
 
 
-def has_same_shape(db: Connection, model: Model, key: list[str] | None) -> bool:
-    return key == model.key and column_types(db, model.published) == column_types(db, model.relation)
+def has_same_shape(db: Connection, model: Model) -> bool:
+    has_same_columns = column_types(db, model.published) == column_types(db, model.relation)
+    return has_same_columns and _published_key(db, model) == model.key
 
 
-def update(db: Connection, model: Model, only_logged: bool) -> Change:
-    """Bring over the rows that differ: among the keys in the model's change log, or among all."""
-    removed, added = _update_by_key(db, model, only_logged) if model.key else _update_without_key(db, model)
+def equals_model(db: Connection, model: Model) -> bool:
+    return has_same_shape(db, model) and not differences.find(db, model.published, model.relation)
+
+
+def _published_key(db: Connection, model: Model) -> list[str] | None:
+    """None if Daybook has published no such table."""
+    is_ours = (model.published_in, model.table) in published_tables.known(db)
+    return table_definitions.of(db, model.published).key if is_ours else None
+
+
+def update(db: Connection, model: Model, only_logged: bool, is_noted: bool) -> Change:
+    """Bring over the rows that differ: among the keys in the model's change log, or among all.
+
+    With `is_noted`, these become the current difference.
+    """
+    if model.key:
+        removed, added = _update_by_key(db, model, only_logged, is_noted)
+    else:
+        removed, added = _update_without_key(db, model, only_logged)
     rows = max(sum(removed.values()), sum(added.values()))
-    if rows and not only_logged:
+    if not rows:
+        return Change()
+    if not only_logged:
         db.execute(sql("analyze {target}", target=model.published))
-    return Change(rows, {day for day in removed | added if day})
+    return Change("difference" if is_noted else "anything", rows, {day for day in removed | added if day})
 
 
-def _update_by_key(db: Connection, model: Model, only_logged: bool) -> tuple[ByDay, ByDay]:
+def _update_by_key(db: Connection, model: Model, only_logged: bool, is_noted: bool) -> tuple[ByDay, ByDay]:
+    differences.start(db)
     columns = list(column_types(db, model.published))
     is_logged = sql("({key}) in (select {key} from {log})", key=names(model.key), log=schemas.change_log(model.name))
     parts = {
@@ -49,21 +72,28 @@ def _update_by_key(db: Connection, model: Model, only_logged: bool) -> tuple[ByD
         "was": names(columns, "was"),
         "now": names(columns, "now"),
         "day": _day(model),
+        "image": sql("row({columns})::text", columns=names(columns)) if is_noted else SQL("null::text"),
+        "difference": differences.DIFFERENCE,
     }
     removed = pairs(db, sql_file(__file__, "publish_removals.sql", **parts))
     return removed, pairs(db, sql_file(__file__, "publish_additions.sql", **parts))
 
 
-def _update_without_key(db: Connection, model: Model) -> tuple[ByDay, ByDay]:
-    if not differences.find(db, model.published, model.relation):
+def _update_without_key(db: Connection, model: Model, only_logged: bool) -> tuple[ByDay, ByDay]:
+    scope: Composable = differences.EVERY_ROW
+    if only_logged and model.window:
+        is_logged = "({day} = any(array(select distinct {day} from {log})) or {day} is null)"
+        scope = sql(is_logged, day=Identifier(model.window), log=schemas.change_log(model.name))
+    if not differences.find(db, model.published, model.relation, scope):
         return {}, {}
-    removed = differences.remove(db, model.published, _day(model))
+    removed = differences.remove(db, model.published, _day(model), scope)
     return removed, differences.add(db, model.published, _day(model))
 
 
-def replace(db: Connection, model: Model, key: list[str] | None) -> Change:
+def replace(db: Connection, model: Model) -> Change:
     """Publish a new table, or one whose columns or key have changed. The table itself stays, with its views."""
     target = model.published
+    key = _published_key(db, model)
     old = column_types(db, target)
     new = column_types(db, model.relation)
     removed = {}
@@ -80,13 +110,16 @@ def replace(db: Connection, model: Model, key: list[str] | None) -> Change:
         db.execute(sql("alter table {target} add primary key ({key})", target=target, key=names(model.key)))
     db.execute(sql("analyze {target}", target=target))
     added = pairs(db, sql("select {day}, count(*) from {target} group by 1", day=_day(model), target=target))
-    return Change(sum(added.values()), {day for day in removed | added if day})
+    return Change("anything", sum(added.values()), {day for day in removed | added if day})
 
 
-def drop(db: Connection, schema: str, table: str) -> Change:
-    with exclusively(db, f"{schema}.{table}"):
-        db.execute(sql("drop table {target}", target=Identifier(schema, table)))
-    return Change(0, set(), is_dropped=True)
+def drop_others(db: Connection, staying: set[tuple[str, str]]) -> dict[str, Change]:
+    """Drop the published tables that are not among these, which are given by schema and name."""
+    gone = sorted(published_tables.known(db) - staying)
+    for schema, table in gone:
+        with exclusively(db, f"{schema}.{table}"):
+            db.execute(sql("drop table {target}", target=Identifier(schema, table)))
+    return {short_name(schema, table): Change(is_dropped=True) for schema, table in gone}
 
 
 def require_day_column(db: Connection, model: Model) -> None:

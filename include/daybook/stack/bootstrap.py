@@ -1,5 +1,6 @@
 """Prepares the warehouse, the lake, dbt and Airflow. Every step is harmless to repeat, locally and under Compose."""
 
+import io
 import json
 import os
 import shutil
@@ -7,9 +8,8 @@ import subprocess
 import sys
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager, redirect_stdout, suppress
 from importlib.metadata import version
-from pathlib import Path
 
 from botocore.exceptions import ClientError
 
@@ -30,7 +30,7 @@ LOG_LINES = 20
 
 def code_version() -> str:
     """Changes with Airflow's version, and with any line of the engine, as after `git pull`."""
-    engine = digests.digest(Path(__file__).parents[1], ["**/*.py", "**/*.sql", "**/*.html"])
+    engine = digests.of_engine(["**/*.py", "**/*.sql", "**/*.html"])
     return f"{version('apache-airflow')} {engine}"
 
 
@@ -87,7 +87,7 @@ def publish_empty_tables(site: Site) -> None:
     from daybook.operations import gate  # Great Expectations takes seconds to import
 
     # A project may read sources that can only be added once the stack is up. `daybook status` shows the error.
-    with suppress(Blocked):
+    with suppress(Blocked), redirect_stdout(io.StringIO()):
         build.transform(site)
         gate.publish(site)
 
@@ -96,14 +96,16 @@ def document_models(site: Site) -> None:
     """Write the manifest that Cosmos renders from, and the docs that Airflow serves."""
     docs = dbt.docs_page().parent
     stamp = docs / "digest"
-    code = digests.digest(site.settings.dbt_project, [*digests.SHARED, *digests.MODELS, "*.yml"], code_version())
+    code = digests.logic(site.settings, code_version())
     if stamp.exists() and stamp.read_text() == code:
         return
     variables = dbt.production_environment(site)
-    parsing.require_readable(site.settings, variables)
-    dbt.read_project(variables, ["docs", "generate", "--static", "--no-compile", *parsing.date_flags(site.settings)])
+    parsing.write_manifest(site.settings, variables)
+    # In a folder of its own, because it writes a manifest too.
     docs.mkdir(exist_ok=True)
-    shutil.copy(dbt.target_dir() / "static_index.html", dbt.docs_page())
+    shutil.copy(dbt.target_dir() / "partial_parse.msgpack", docs)
+    command = ["docs", "generate", "--static", "--no-compile", *parsing.date_flags(site.settings)]
+    dbt.result_of(dbt.invoke(command, variables, docs))
     stamp.write_text(code)
 
 

@@ -117,20 +117,22 @@ def airflow_config(state: State, settings: Settings) -> dict[str, str]:
 
 
 def write_shell_files(variables: dict[str, str], *tools: Path) -> None:
-    """Write env.sh, and the `airflow` command that still knows `dags backfill`."""
-    wrapper = state_dir() / "bin" / "airflow"
+    """Write env.sh, an `airflow` command that still knows `dags backfill`, and a `dbt` that has a run_date."""
     python = Path(sys.executable)
-    write_private(
-        wrapper,
-        "#!/bin/sh\n"
-        f'[ "$1 $2" = "dags backfill" ] && shift 2 && exec {shlex.quote(str(python))} -m daybook.cli.backfill "$@"\n'
-        f'exec {shlex.quote(str(python.with_name("airflow")))} "$@"\n',
-    )
-    wrapper.chmod(0o755)
+    module = f"exec {shlex.quote(str(python))} -m daybook.cli"
+    backfill = f'[ "$1 $2" = "dags backfill" ] && shift 2 && {module}.backfill "$@"'
+    scripts = {
+        "airflow": f'{backfill}\nexec {shlex.quote(str(python.with_name("airflow")))} "$@"',
+        "dbt": f'{module}.dbt "$@"',
+    }
+    wrappers = state_dir() / "bin"
+    for name, script in scripts.items():
+        write_private(wrappers / name, f"#!/bin/sh\n{script}\n")
+        (wrappers / name).chmod(0o755)
 
     values = {name: shlex.quote(value) for name, value in variables.items()}
     values["PYTHONPATH"] += '"${PYTHONPATH:+:$PYTHONPATH}"'
-    first = [shlex.quote(str(folder)) for folder in (wrapper.parent, python.parent)]
+    first = [shlex.quote(str(folder)) for folder in (wrappers, python.parent)]
     last = [shlex.quote(str(folder)) for folder in tools]
     values["PATH"] = ":".join([*first, '"$PATH"', *last])
     write_private(state_dir() / "env.sh", "".join(f"export {name}={value}\n" for name, value in values.items()))

@@ -9,6 +9,6 @@ from daybook.transform import dbt, parsing
 
 if __name__ == "__main__":
     site = open_site()
-    parsing.require_readable(site.settings, dbt.production_environment(site))
+    parsing.write_manifest(site.settings, dbt.production_environment(site))
     airflow = str(Path(sys.executable).with_name("airflow"))
     os.execv(airflow, [airflow, "celery", "worker", *sys.argv[1:]])

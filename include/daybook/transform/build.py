@@ -2,17 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import date
 
 from daybook.core.days import Days
 from daybook.core.errors import Refused
 from daybook.core.postgres import Connection
 from daybook.core.site import Site
 from daybook.ledger import builds, loads, locks, publications
-from daybook.ledger.builds import Build, Logic
+from daybook.ledger.builds import Build
 from daybook.ledger.coverage import latest_day
-from daybook.transform import dbt, digests, places, published_names, report, run_dates
+from daybook.transform import dbt, digests, parsing, places, published_names, report, run_dates
 from daybook.transform.calls import Caller
 from daybook.transform.manifest_internals import Project
+from daybook.transform.node_internals import Parsed
 from daybook.transform.stateful import StatefulRun
 from daybook.warehouse import access
 
@@ -27,6 +29,8 @@ class Request:
 
     # None for a run with no days of its own.
     days: Days | None = None
+    # Whose days these are. By default, every source's.
+    source: str | None = None
     full_refresh: bool = False
     # The stateful models that are to start afresh.
     rebuild: Sequence[str] = ()
@@ -43,55 +47,58 @@ def transform(site: Site, request: Request | None = None, builder: dbt.Builder =
 
 def build(site: Site, db: Connection, request: Request, builder: dbt.Builder = dbt.build_in_process) -> str:
     """`transform`, for a caller whose connection holds the lock."""
-    settings = site.settings
     mark = loads.last_load(db)
-    ground = digests.ground(settings, [access.prepare_raw(db, table) for table in site.tables])
-    logic = digests.logic(settings, ground)
+    ground = digests.ground(site.settings, [access.prepare_raw(db, table) for table in site.tables])
+    logic = digests.logic(site.settings, ground)
     last = builds.last_build(db)
-    if _is_built(site, request, last, mark, logic):
+    is_same_project = bool(last and last.is_finished and last.logic == logic)
+    if last and is_same_project and _will_do(site, last, request, mark):
         return f"built already, up to load {mark}"
 
-    # What a stopped build wrote is unchecked, so stateful models are taken back, and get its days again.
-    rewind = last is not None and (not last.is_finished or last.verdict in ("blocked", "held"))
-    days_to_add = {*(request.days or ()), *(builds.unpublished_days(db) if rewind else ())}
     run_days = request.days or _days_of_dayless_run(site, db, mark)
+    if request.rebuild:
+        _require_stateful(site, request.rebuild, run_days)
     build_id = builds.start(db, mark, logic, request.days)
     caller = Caller(site, db, build_id, _environment(site, db, request, build_id, ground), builder)
-    project = caller.parse(run_days, write_manifest=not (last and last.is_finished and last.logic == logic))
+    project = caller.parse(run_days, write_manifest=not is_same_project)
     published_names.remember(project.published_by_file())
-    _require_stateful(project, request.rebuild)
     places.follow_moves(db, project)
 
-    stateful = StatefulRun(
-        caller,
-        days=[] if request.is_restore else sorted(days_to_add),
-        rebuild=list(request.rebuild),
-        full_refresh=request.full_refresh,
-        is_restore=request.is_restore,
-    )
-    stateful.start(project, rewind or request.is_restore)
+    stateful = StatefulRun(caller, _days_to_add(site, db, request, last), request.is_restore)
+    stateful.start(project, afresh=[parsed for parsed in project.stateful if _starts_afresh(parsed, request)])
     stateful.run_day_by_day(project, run_days)
-    stateful.prepare_last_call(project)
-    has_seeds = last and last.is_finished and last.logic.project_digest == logic.project_digest
-    is_skipped = has_seeds and not request.full_refresh and places.all_exist(db, project.seeds)
-    results = caller.build(project, run_days, ["--exclude-resource-type=seed"] if is_skipped else [])
+    has_seeds = is_same_project and not request.full_refresh and places.all_exist(db, project.seeds)
+    results = stateful.call(project, run_days, ["--exclude-resource-type=seed"] if has_seeds else [])
 
-    models = [parsed.model for parsed in project.models]
-    warnings = report.warnings(db, site, project, results) + caller.stale_sources(project, run_days)
-    builds.finish(db, build_id, models, warnings)
+    warnings = report.warnings(site, project, results) + stateful.warnings(project)
+    warnings += caller.stale_sources(project, run_days)
+    builds.finish(db, build_id, [parsed.model for parsed in project.models], warnings)
     return report.as_markdown(db, project, results, request.days, mark)
 
 
-def _is_built(site: Site, request: Request, last: Build | None, mark: int, logic: Logic) -> bool:
-    if not (request.reuse and last and last.is_finished) or request.full_refresh or request.rebuild:
+def _will_do(site: Site, last: Build, request: Request, mark: int) -> bool:
+    """Whether the last build is what this one would be, whatever its days."""
+    if not request.reuse or request.full_refresh or request.rebuild or last.mark != mark:
         return False
-    return (last.mark, last.logic) == (mark, logic) and not run_dates.are_read_in(site.settings.dbt_project)
+    has_state = any(model.kind == "stateful" for model in last.models.values())
+    return not (has_state or run_dates.matter_in(site.settings.dbt_project))
 
 
 def _days_of_dayless_run(site: Site, db: Connection, mark: int) -> Days:
     """So that a reconciliation does not move a figure that is "as of" the run's day."""
     day = latest_day(db, mark) or site.settings.start_date
     return builds.latest_days(db) or Days(day, day)
+
+
+def _days_to_add(site: Site, db: Connection, request: Request, last: Build | None) -> dict[str, set[date]]:
+    """By source: the run's own days, and the missed ones that a scheduled run has caught up with."""
+    days: dict[str, set[date]] = {source: set() for source in site.sources}
+    for source in [request.source] if request.source else site.sources:
+        days[source].update(request.days or ())
+    for batch in loads.batches_between(db, last.mark if last else 0, loads.last_load(db)):
+        if batch.is_scheduled and batch.day and batch.source in days:
+            days[batch.source].add(batch.day)
+    return days
 
 
 def _environment(site: Site, db: Connection, request: Request, build_id: int, ground: str) -> dict[str, str]:
@@ -107,11 +114,14 @@ def _environment(site: Site, db: Connection, request: Request, build_id: int, gr
     }
 
 
-def _require_stateful(project: Project, names: Sequence[str]) -> None:
-    incremental = [
-        each for each in project.models if each.model.kind == "stateful" and each.node_id.startswith("model.")
-    ]
-    known = sorted(parsed.name for parsed in incremental)
+def _starts_afresh(parsed: Parsed, request: Request) -> bool:
+    return parsed.name in request.rebuild or (request.full_refresh and parsed.allows_refresh)
+
+
+def _require_stateful(site: Site, names: Sequence[str], days: Days) -> None:
+    """Before the build starts, so that a slip of the pen leaves nothing unfinished."""
+    manifest = dbt.result_of(parsing.parse(site.settings, dbt.production_environment(site), days))
+    known = sorted(parsed.name for parsed in Project(manifest, site.settings).stateful if not parsed.is_snapshot)
     if unknown := set(names) - set(known):
         choices = ", ".join(known) or "none"
         raise Refused(f"{min(unknown)} is no stateful incremental model, so it needs no rebuild. Those are: {choices}.")

@@ -1,8 +1,9 @@
 """The calls of dbt that make up one build."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from daybook.core.days import Days
+from daybook.core.days import ONE_DAY, Days, midnight
 from daybook.core.errors import Blocked, NotYet
 from daybook.core.postgres import Connection
 from daybook.core.site import Site
@@ -23,20 +24,27 @@ class Caller:
     builder: dbt.Builder
 
     def parse(self, days: Days, write_manifest: bool = False) -> Project:
-        outcome = parsing.parse(self.site.settings, self.variables, days, write_manifest)
+        outcome = parsing.parse(self.site.settings, self.variables, days)
         if not outcome.success:
             raise self._failed(failures.explain(outcome.exception, []))
         try:
-            return Project(outcome.result, self.site.settings)
+            return Project(outcome.result, self.site.settings, dbt.manifest_file() if write_manifest else None)
         except Blocked as error:
             raise self._failed(error) from None
 
-    def build(self, project: Project, days: Days, flags: list[str]) -> list[Result]:
+    def build(
+        self, project: Project, days: Days, flags: list[str], note: Callable[[list[Result]], None]
+    ) -> list[Result]:
+        """`note` is given the results, also those of a call that fails."""
+        zone = self.site.settings.timezone
+        batched = {parsed.node_id for parsed in project.stateful}
+        span = midnight(days.first, zone), midnight(days.last + ONE_DAY, zone)
         common = [f"--exclude={dbt.REPORTS}", "--exclude-resource-type=unit_test", "--no-write-json"]
-        with failures.without_blockers(self.site):
+        with failures.without_blockers(self.site), dbt_internals.batches_of(batched, *span):
             outcome = self.builder([*common, run_dates.as_flag(days), *flags], self.variables, project.for_dbt())
         results = dbt_internals.results(outcome)
-        self._plan(project)
+        note(results)
+        self._plan(project, days)
         if not outcome.success:
             raise self._failed(
                 failures.explain(outcome.exception, [self._with_keys(project, each) for each in results])
@@ -54,14 +62,14 @@ class Caller:
         test = project.failed_test(result.node_id) if result.has_failed and result.is_test else None
         return replace(result, message=f"{result.message}.{failing_keys.describe(self.db, test)}") if test else result
 
-    def _plan(self, project: Project) -> None:
+    def _plan(self, project: Project, days: Days) -> None:
         """Decide how to patch the models that have just been built whole from new SQL."""
         unplanned = plans.unplanned(self.db)
         for parsed in project.models:
             if parsed.model.name in unplanned and project.compiled_sql(parsed):
                 from daybook.transform.patching import planning  # sqlglot is slow to import, and seldom needed
 
-                plans.save(self.db, parsed.model.name, planning.plan(self.db, self.site, project, parsed))
+                plans.save(self.db, parsed.model.name, planning.plan(self.db, self.site, project, parsed, days))
 
     def _failed(self, error: Blocked | NotYet) -> Exception:
         if isinstance(error, Blocked):

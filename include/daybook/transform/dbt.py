@@ -33,8 +33,13 @@ def target_dir() -> Path:
     return cache_dir() / "target"
 
 
+def manifest_file() -> Path:
+    """What analysts defer to, and what Cosmos renders reports from."""
+    return target_dir() / "manifest.json"
+
+
 def docs_page() -> Path:
-    return cache_dir() / "docs" / "index.html"
+    return cache_dir() / "docs" / "static_index.html"
 
 
 def project_environment(settings: Settings) -> dict[str, str]:
@@ -89,12 +94,11 @@ def invoke(
     return run([*arguments, "--target=prod", *places, "--quiet"], variables, manifest)
 
 
-def read_project(variables: dict[str, str], command: list[str], target: Path | None = None) -> "dbtRunnerResult":
-    """Run a dbt command that builds nothing, and so can only fail on the project itself."""
-    outcome = invoke(command, variables, target)
+def result_of(outcome: "dbtRunnerResult") -> Any:
+    """For a dbt command that builds nothing, and so can only fail on the project itself."""
     if not outcome.success:
         raise DaybookError(f"dbt cannot read the project: {outcome.exception}")
-    return outcome
+    return outcome.result
 
 
 def build_in_process(flags: list[str], variables: dict[str, str], manifest: Any) -> "dbtRunnerResult":

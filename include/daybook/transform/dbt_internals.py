@@ -2,10 +2,14 @@
 
 Read this file when raising its version.
 `dbtRunner` is public, but its results and its manifest are not. They are read here because the JSON artifacts hold
-the same and would have to be written and parsed on every run. `warm_up` has no public counterpart at all.
+the same and would have to be written and parsed on every run. `batches_of` and `warm_up` have no public
+counterpart at all.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +23,7 @@ class Result:
     node_id: str
     name: str
     is_test: bool
+    has_succeeded: bool
     has_failed: bool
     has_warned: bool
     message: str
@@ -45,6 +50,7 @@ def results(outcome: Any) -> list[Result]:
             node_id=each.node.unique_id,
             name=each.node.name,
             is_test=each.node.resource_type == "test",
+            has_succeeded=each.status == "success",
             has_failed=each.status in FAILED,
             has_warned=each.status == "warn",
             message=each.message or "",
@@ -66,9 +72,31 @@ def stale_sources(outcome: Any) -> list[str]:
     return sentences
 
 
-def parsed_nodes(outcome: Any) -> dict[str, Node]:
-    """From the outcome of `dbt parse`, each node by its id."""
-    manifest = outcome.result
+@contextmanager
+def batches_of(node_ids: set[str], start: datetime, end: datetime) -> Iterator[None]:
+    """Have these microbatch models take this time, with their lookback. dbt's own flags would apply to every model."""
+    from dbt.task.run import MicrobatchModelRunner
+
+    original = MicrobatchModelRunner.get_microbatch_builder
+
+    def get_microbatch_builder(runner: Any, model: Any) -> Any:
+        builder = original(runner, model)
+        if model.unique_id in node_ids:
+            builder.event_time_end = end
+            if builder.is_incremental:
+                config = model.config
+                builder.event_time_start = builder.offset_timestamp(start, config.batch_size, -config.lookback)
+        return builder
+
+    MicrobatchModelRunner.get_microbatch_builder = get_microbatch_builder
+    try:
+        yield
+    finally:
+        MicrobatchModelRunner.get_microbatch_builder = original
+
+
+def parsed_nodes(manifest: Any) -> dict[str, Node]:
+    """Each node by its id."""
     nodes = {}
     for unique_id, node in (manifest.nodes | manifest.sources | manifest.exposures | manifest.unit_tests).items():
         patch_path = getattr(node, "patch_path", None)

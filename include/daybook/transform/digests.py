@@ -5,32 +5,31 @@ from hashlib import sha256
 from pathlib import Path
 
 from daybook.core.settings import Settings
-from daybook.ledger.builds import Logic
+from daybook.transform import project_files
 
-# What any model may depend on without naming it.
-SHARED = ["dbt_project.yml", "package-lock.yml", "macros/**/*", "seeds/**/*", "*/**/*.csv"]
-MODELS = ["models/**/*", "snapshots/**/*", "tests/**/*"]
 # Daybook's own part in how a model is patched.
 ENGINE = ["dbt_package/macros/*.sql", "transform/patching/*.*"]
 
 
-def logic(settings: Settings, ground_digest: str) -> Logic:
-    return Logic(
-        project_digest=digest(settings.dbt_project, SHARED, ground_digest),
-        models_digest=digest(settings.dbt_project, MODELS, settings.publish),
-    )
+def logic(settings: Settings, extra: str) -> str:
+    """Of every file that dbt reads, wherever the project keeps it."""
+    project = settings.dbt_project
+    return _digest(project, project_files.find(project, project_files.ALL), extra, settings.publish)
 
 
 def ground(settings: Settings, raw_types: list[dict[str, str]]) -> str:
     """What a model's rows depend on, though its compiled SQL does not show it. A change rebuilds every model."""
     shapes = [sorted(types.items()) for types in raw_types]
-    return digest(Path(__file__).parents[1], ENGINE, settings.timezone.key, shapes)
+    return of_engine(ENGINE, settings.timezone.key, shapes)
 
 
-def digest(folder: Path, patterns: Iterable[str], *extra: object) -> str:
-    """A checksum of the folder's files that match, and of anything else given."""
+def of_engine(patterns: Iterable[str], *extra: object) -> str:
+    engine = Path(__file__).parents[1]
+    return _digest(engine, (path for pattern in patterns for path in engine.glob(pattern)), *extra)
+
+
+def _digest(folder: Path, files: Iterable[Path], *extra: object) -> str:
     checksum = sha256(repr(extra).encode())
-    matches = [path for pattern in patterns for path in folder.glob(pattern)]
-    for path in sorted(filter(Path.is_file, matches)):
+    for path in sorted(filter(Path.is_file, files)):
         checksum.update(bytes(path.relative_to(folder)) + path.read_bytes())
     return checksum.hexdigest()[:16]

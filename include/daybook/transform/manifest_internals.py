@@ -5,39 +5,21 @@ dbt's version.
 """
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from daybook.core.errors import Blocked
 from daybook.core.settings import Settings
-from daybook.ledger.builds import Kind, Model, short_name
-from daybook.transform import run_dates
+from daybook.ledger.builds import Kind, Model
+from daybook.transform import node_internals, run_dates
+from daybook.transform.node_internals import AFTER, BEFORE, Context, Parsed
 from daybook.warehouse import schemas
 
-BEFORE = "{{ check_lock() }}"
-AFTER = "{{ record_build() }}"
 # The schema that the project's template gives to marts. It is private: they are published in `analytics`.
 MARTS = "marts"
 SELECTED = "daybook_selected"
-
-
-@dataclass(frozen=True)
-class Parsed:
-    """A model or snapshot that a run builds."""
-
-    node_id: str
-    name: str
-    model: Model
-    reads_days: bool
-    # A checksum of its file.
-    logic: str
-    # The raw tables that it descends from.
-    sources: list[str]
-    has_unique_key: bool
-    # The column by which a windowed model's rows are replaced.
-    window: str | None
-    # Its own `full_refresh`, which overrules that of the run.
-    full_refresh: bool | None
-    has_own_hooks: bool
+# The macros know a windowed model by this tag.
+WINDOWED = "daybook_windowed"
 
 
 @dataclass(frozen=True)
@@ -55,7 +37,8 @@ class FailedTest:
 class Project:
     """One parse, for one call of dbt, which writes on the nodes as it compiles them."""
 
-    def __init__(self, manifest: Any, settings: Settings) -> None:
+    def __init__(self, manifest: Any, settings: Settings, copy_to: Path | None = None) -> None:
+        """`copy_to` gets the manifest with each model's true schema, and none of the other changes."""
         from dbt.compilation import Linker
 
         self.manifest = manifest
@@ -68,21 +51,25 @@ class Project:
         }
         published = self._published(settings)
         self._keep_out_of({schemas.ANALYTICS, *published.values()})
+        if copy_to:
+            manifest.write(str(copy_to))
         self.seeds = {_name(node) for node in self.nodes.values() if node.resource_type == "seed"}
-        self.models = [
-            self._parsed(node, published.get(node_id))
-            for node_id, node in self.nodes.items()
-            if node.resource_type != "seed" or node_id in published
-        ]
+        self.models = self._parse_models(published)
+        self.stateful = [parsed for parsed in self.models if parsed.model.kind == "stateful"]
         _require_distinct(self.models)
-        for node in self.nodes.values():
-            self._prepare(node)
+        kinds = {parsed.node_id: parsed.model.kind for parsed in self.models}
+        for node_id, node in self.nodes.items():
+            _prepare(node, kinds.get(node_id, "plain"))
 
     def ancestors(self, node_ids: set[str]) -> set[str]:
         return node_ids | set(self.graph.select_parents(node_ids))
 
     def descendants(self, node_ids: set[str]) -> set[str]:
+        """Tests are among them."""
         return node_ids | set(self.graph.select_children(node_ids))
+
+    def tests_of(self, node_ids: set[str]) -> set[str]:
+        return {each for each in self.graph.select_successors(node_ids) if each.startswith("test.")}
 
     def select(self, node_ids: set[str]) -> list[str]:
         """Returns the flags that build these alone, without tests."""
@@ -104,6 +91,11 @@ class Project:
         """Empty until dbt has come to that model."""
         return self.manifest.nodes[parsed.node_id].compiled_code or ""
 
+    def view_texts(self) -> dict[str, str]:
+        """The compiled SQL of each view that dbt has come to, by the name that `ref` gives for it."""
+        views = [node for node in self.nodes.values() if node.config.materialized == "view"]
+        return {node.relation_name: node.compiled_code for node in views if node.compiled_code}
+
     def failed_test(self, node_id: str) -> FailedTest | None:
         test = self.manifest.nodes[node_id]
         tested = [test.attached_node] if getattr(test, "attached_node", None) else test.depends_on_nodes
@@ -118,9 +110,7 @@ class Project:
 
     def published_by_file(self) -> dict[str, str | None]:
         return {
-            self.nodes[each.node_id].original_file_path: (
-                short_name(each.model.published_in, each.model.table) if each.model.is_mart else None
-            )
+            self.nodes[each.node_id].original_file_path: each.model.short_name if each.model.is_mart else None
             for each in self.models
         }
 
@@ -148,37 +138,24 @@ class Project:
                 node.schema = schemas.private(node.schema)
                 node.relation_name = f'"{node.database}"."{node.schema}"."{node.alias}"'
 
-    def _parsed(self, node: Any, published_in: str | None) -> Parsed:
-        dated_macros = run_dates.dated_macros(self._macros_behind(node))
-        ephemeral_code = [each.raw_code for each in self._inlined_in(node)]
-        reads_days = run_dates.are_read_by([node.raw_code, *ephemeral_code, *_hooks(node)], dated_macros)
-        is_guarded = not run_dates.are_read_by([*ephemeral_code, *_hooks(node)], dated_macros)
-        kind = _kind(node, reads_days and is_guarded and run_dates.only_when_incremental(node.raw_code, dated_macros))
-        unique_key = _key_columns(node.config.get("unique_key") or [])
-        model = Model(
-            schema=node.schema,
-            table=node.alias,
-            # To dbt, an incremental model's unique_key says which rows are replaced together. It need not be unique.
-            key=unique_key if kind in ("plain", "patched") else [],
-            is_mart=published_in is not None,
-            day_column=node.config.meta.get("day_column"),
-            parents=self._tables(node.depends_on_nodes),
-            kind=kind,
-            published_in=published_in or schemas.ANALYTICS,
-            readers=_readers(node) if published_in else None,
-        )
-        return Parsed(
-            node_id=node.unique_id,
-            name=node.search_name,
-            model=model,
-            reads_days=reads_days,
-            logic=node.checksum.checksum,
-            sources=self._tables(self.ancestors({node.unique_id}) & self.manifest.sources.keys()),
-            has_unique_key=bool(unique_key),
-            window=_window(node, unique_key),
-            full_refresh=node.config.full_refresh,
-            has_own_hooks=bool(set(_hooks(node)) - {BEFORE, AFTER} or node.config.get("sql_header")),
-        )
+    def _parse_models(self, published: dict[str, str]) -> list[Parsed]:
+        """A seed counts only if it is published."""
+        macros = self._macro_texts()
+        dated_macros = run_dates.matching_macros(run_dates.READ, macros)
+        looking_macros = run_dates.matching_macros(node_internals.READS_ITSELF, macros)
+        models = []
+        for node_id, node in self.nodes.items():
+            if node.resource_type != "seed" or node_id in published:
+                context = Context(
+                    inlined=[each.raw_code for each in self._inlined_in(node)],
+                    dated_macros=dated_macros,
+                    looking_macros=looking_macros,
+                    parents=self._tables(node.depends_on_nodes),
+                    inputs=self._tables(self.ancestors({node_id}) & self.manifest.sources.keys()),
+                    published_in=published.get(node_id),
+                )
+                models.append(node_internals.parse(node, context))
+        return models
 
     def _tables(self, node_ids: Any) -> list[str]:
         sources = [self.manifest.sources[each] for each in node_ids if each in self.manifest.sources]
@@ -190,57 +167,29 @@ class Project:
         ephemeral = [parent for parent in parents if parent and parent.is_ephemeral_model]
         return ephemeral + [each for parent in ephemeral for each in self._inlined_in(parent)]
 
-    def _macros_behind(self, node: Any) -> dict[str, str]:
-        """The text of the project's and its packages' macros, by name, if this node calls any."""
-        callers = [node, *self._inlined_in(node)]
-        macros = self.manifest.macros.values() if any(each.depends_on.macros for each in callers) else []
+    def _macro_texts(self) -> dict[str, str]:
+        """Of the project and its packages, by name."""
         texts: dict[str, str] = {}
-        for macro in macros:
+        for macro in self.manifest.macros.values():
             if macro.package_name not in ("dbt", "dbt_postgres"):
                 # A dispatched macro is called by the end of its name.
                 name = macro.name.rpartition("__")[2]
                 texts[name] = texts.get(name, "") + macro.macro_sql
         return texts
 
-    def _prepare(self, node: Any) -> None:
-        """Unless it can be patched or is stateful, a node is built whole."""
-        if BEFORE not in _hooks(node):
-            node.config.pre_hook.insert(0, _hook(BEFORE))
-        if AFTER not in _hooks(node) and node.resource_type != "seed":
-            node.config.post_hook.append(_hook(AFTER))
-        kind = next((each.model.kind for each in self.models if each.node_id == node.unique_id), "plain")
-        if kind == "windowed" and node.config.incremental_strategy != "microbatch":
-            node.config.materialized = "patched"
-            node.config.unique_key = None
-        elif kind != "patched":
-            node.config.full_refresh = kind != "stateful"
 
-
-def _kind(node: Any, is_dated_only_when_incremental: bool) -> Kind:
-    if node.resource_type == "snapshot":
-        return "stateful"
-    if node.config.materialized == "patched":
-        return "patched"
-    if node.config.materialized != "incremental":
-        return "plain"
-    is_windowed = node.config.incremental_strategy == "microbatch" or is_dated_only_when_incremental
-    return "windowed" if is_windowed and node.config.full_refresh is not False else "stateful"
-
-
-def _window(node: Any, unique_key: list[str]) -> str | None:
-    partition_by = node.config.get("partition_by")
-    partition = partition_by.get("field") if isinstance(partition_by, dict) else partition_by
-    named = _key_columns(partition or node.config.get("event_time") or []) or unique_key
-    return node.config.meta.get("day_column") or next(iter(named), None)
-
-
-def _readers(node: Any) -> list[str] | None:
-    grants = {privilege.lstrip("+").lower(): roles for privilege, roles in node.config.grants.items()}
-    if others := grants.keys() - {"select"}:
-        raise Blocked(f"{node.name} grants `{min(others)}`, but a published table can only be read. Grant `select`.")
-    if "select" not in grants:
-        return None
-    return _key_columns(grants["select"] or [])
+def _prepare(node: Any, kind: Kind) -> None:
+    """Unless it can be patched or is stateful, a node is built whole."""
+    if BEFORE not in node_internals.hooks(node):
+        node.config.pre_hook.insert(0, _hook(BEFORE))
+    if AFTER not in node_internals.hooks(node) and node.resource_type != "seed":
+        node.config.post_hook.append(_hook(AFTER))
+    if kind == "windowed" and not node_internals.is_microbatch(node):
+        node.config.materialized = "patched"
+        node.config.unique_key = None
+        node.tags.append(WINDOWED)
+    elif kind != "patched":
+        node.config.full_refresh = kind != "stateful"
 
 
 def _require_distinct(models: list[Parsed]) -> None:
@@ -257,20 +206,7 @@ def _name(node: Any) -> str:
     return f"{node.schema}.{node.alias}"
 
 
-def _hooks(node: Any) -> list[str]:
-    return [hook.sql for hook in (*node.config.pre_hook, *node.config.post_hook)]
-
-
 def _hook(text: str) -> Any:
     from dbt.artifacts.resources import Hook
 
     return Hook(sql=text)
-
-
-def _key_columns(written: str | list[str]) -> list[str]:
-    """These names are SQL, so they are folded to lower case unless they are quoted."""
-    columns = []
-    for each in written.split(",") if isinstance(written, str) else written:
-        name = each.strip()
-        columns.append(name[1:-1].replace('""', '"') if name.startswith('"') else name.lower())
-    return columns

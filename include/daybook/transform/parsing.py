@@ -1,13 +1,14 @@
 """Has dbt read the project, with its packages."""
 
-from contextlib import chdir
+from contextlib import chdir, suppress
 from typing import TYPE_CHECKING
 
 from daybook.core.config import read_yaml
 from daybook.core.days import Days
-from daybook.core.errors import DaybookError
+from daybook.core.errors import Blocked
 from daybook.core.settings import Settings
 from daybook.transform import dbt, run_dates
+from daybook.transform.manifest_internals import Project
 
 if TYPE_CHECKING:
     from dbt.cli.main import dbtRunnerResult
@@ -22,18 +23,17 @@ def date_flags(settings: Settings, days: Days | None = None) -> list[str]:
     return [run_dates.as_flag(days or Days(settings.start_date, settings.start_date))]
 
 
-def require_readable(settings: Settings, variables: dict[str, str]) -> None:
-    outcome = parse(settings, variables, None, write_manifest=True)
-    if not outcome.success:
-        raise DaybookError(f"dbt cannot read the project: {outcome.exception}")
+def write_manifest(settings: Settings, variables: dict[str, str]) -> None:
+    manifest = dbt.result_of(parse(settings, variables))
+    # The manifest is written by then, and the next run names the fault.
+    with suppress(Blocked):
+        Project(manifest, settings, dbt.manifest_file())
 
 
-def parse(settings: Settings, variables: dict[str, str], days: Days | None, write_manifest: bool) -> "dbtRunnerResult":
-    """The manifest is what analysts defer to, and what Cosmos renders reports from."""
+def parse(settings: Settings, variables: dict[str, str], days: Days | None = None) -> "dbtRunnerResult":
     if failed := install_packages(settings, variables):
         return failed
-    writing = "--write-json" if write_manifest else "--no-write-json"
-    return dbt.invoke(["parse", writing, *date_flags(settings, days)], variables)
+    return dbt.invoke(["parse", "--no-write-json", *date_flags(settings, days)], variables)
 
 
 def install_packages(settings: Settings, variables: dict[str, str]) -> "dbtRunnerResult | None":

@@ -4,18 +4,12 @@ from daybook.core.days import Days
 from daybook.core.postgres import Connection
 from daybook.core.site import Site
 from daybook.ledger import builds, plans
-from daybook.transform import stateful
 from daybook.transform.dbt_internals import Result
 from daybook.transform.manifest_internals import Project
 
 
-def warnings(db: Connection, site: Site, project: Project, results: list[Result]) -> list[str]:
+def warnings(site: Site, project: Project, results: list[Result]) -> list[str]:
     found = [f"dbt warns of {each.name}: {each.message}" for each in results if each.has_warned]
-    for parsed in stateful.outdated(db, project):
-        found.append(
-            f"The SQL of {parsed.name} has changed, and its older rows keep the old logic."
-            f" To replace them all with what the model gives now:  daybook run DAY --rebuild {parsed.name}"
-        )
     if site.sources and not any(parsed.model.is_mart for parsed in project.models):
         found.append(
             f"No table is published, because no model matches {', '.join(site.settings.publish)}."
@@ -42,13 +36,17 @@ def _why_whole(db: Connection, project: Project) -> list[str]:
     for parsed in project.models:
         plan = known.get(parsed.model.name)
         changed = [name for name in plan.fixed if states.get(name) != "published"] if plan else []
+        rebuilt = [name for name in plan.followed if states.get(name) == "rebuilt"] if plan else []
         if parsed.model.kind == "windowed" and not plan:
             reason = "is a microbatch model, and any batch may have changed"
         elif plan and plan.why_whole:
             reason = plan.why_whole
         elif changed:
             reason = f"reads {changed[0]} plainly, which has changed"
+        elif rebuilt:
+            reason = f"reads {rebuilt[0]}, which has been built whole"
         else:
             continue
-        lines.append(f"- `{parsed.name}` is built whole, because it {reason}.")
+        how = "is computed whole to find the days that differ" if plan and plan.fallback else "is built whole"
+        lines.append(f"- `{parsed.name}` {how}, because it {reason}.")
     return lines

@@ -8,14 +8,16 @@ from pathlib import Path
 from jinja2 import Environment, TemplateSyntaxError, nodes
 
 from daybook.core.days import Days
+from daybook.transform import project_files
 
 NAMES = ("run_date", "end_date")
 READ = re.compile(r"""\bvar\(\s*\\?['"]+(?:run|end)_date\b""")
 # A value that goes straight into the SQL, which dbt renders again for each run.
 PRINTED = re.compile(r"""\{\{-?\s*var\(\s*['"](?:run|end)_date['"]\s*(?:,[^(){}]*)?\)\s*-?\}\}""")
 CAPTURES = re.compile(r"\bend(?:set|call|macro|test)\b")
+COMMENT = re.compile(r"\{#.*?#\}", re.DOTALL)
+TAG = re.compile(r"\{\{.*?\}\}|\{%.*?%\}", re.DOTALL)
 CALLED = re.compile(r"(\w+)\s*\(")
-NOT_READ = {"target", "logs"}
 JINJA = Environment(extensions=["jinja2.ext.do", "jinja2.ext.loopcontrols"])
 
 
@@ -27,6 +29,12 @@ def are_read_in(project: Path) -> bool:
     return any(READ.search(text) for _, text in _files(project))
 
 
+def matter_in(project: Path) -> bool:
+    """Whether anything but a windowed model reads them."""
+    dated = [(path, text) for path, text in _files(project) if READ.search(text)]
+    return any(path.suffix != ".sql" or not only_when_incremental(text, set()) for path, text in dated)
+
+
 def are_read_at_parse(project: Path) -> bool:
     """Whether a date may end up in a config. If so, the project is parsed anew for each day, which takes seconds."""
     for path, text in _files(project):
@@ -36,29 +44,32 @@ def are_read_at_parse(project: Path) -> bool:
     return False
 
 
-def _files(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[tuple[Path, str]]:
-    """Hidden folders hold no models. A local package is a link, which may lead back up."""
-    if folder.resolve() in above or not folder.exists():
-        return
-    for entry in folder.iterdir():
-        if entry.name.startswith(".") or (entry.name in NOT_READ and not above):
-            continue
-        if entry.is_dir():
-            yield from _files(entry, (*above, folder.resolve()))
-        elif entry.suffix in (".sql", ".yml", ".yaml"):
-            yield entry, entry.read_text(encoding="utf-8", errors="replace")
+def _files(folder: Path) -> Iterator[tuple[Path, str]]:
+    for path in project_files.find(folder, project_files.TEMPLATES):
+        yield path, path.read_text(encoding="utf-8", errors="replace")
 
 
-def dated_macros(macros: dict[str, str]) -> set[str]:
-    """The names of the macros that read a date, or call one that does."""
-    dated: set[str] = set()
-    while more := {name for name, text in macros.items() if are_read_by([text], dated)} - dated:
-        dated |= more
-    return dated
+def matching_macros(pattern: re.Pattern[str], macros: dict[str, str]) -> set[str]:
+    """The names of the macros that hold the pattern, or call one that does."""
+    found: set[str] = set()
+    while more := {name for name, text in macros.items() if name not in found and match(pattern, [text], found)}:
+        found |= more
+    return found
+
+
+def match(pattern: re.Pattern[str], templates: Iterable[str], macros: set[str]) -> bool:
+    """Whether a template holds the pattern, or calls one of these macros."""
+    texts = (COMMENT.sub("", text) for text in templates)
+    return any(pattern.search(text) or (macros and macros & _calls_in(text)) for text in texts)
+
+
+def _calls_in(template: str) -> set[str]:
+    """A function of the SQL around the Jinja may have a macro's name."""
+    return {name for tag in TAG.findall(template) for name in CALLED.findall(tag)}
 
 
 def are_read_by(templates: Iterable[str], macros: set[str]) -> bool:
-    return any(READ.search(text) or (macros and macros & set(CALLED.findall(text))) for text in templates)
+    return match(READ, templates, macros)
 
 
 def only_when_incremental(template: str, macros: set[str]) -> bool:

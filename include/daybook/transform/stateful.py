@@ -1,14 +1,18 @@
 """Runs the models whose rows raw cannot give back: snapshots, and incremental models that accumulate."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from datetime import date
 
-from daybook.core.days import Days
-from daybook.core.postgres import Connection
+from daybook.core.days import Days, ranges
 from daybook.ledger import stateful
+from daybook.ledger.coverage import coverage
 from daybook.ledger.stateful import Stateful
+from daybook.transform import failures
 from daybook.transform.calls import Caller
-from daybook.transform.manifest_internals import Parsed, Project
+from daybook.transform.dbt_internals import Result
+from daybook.transform.manifest_internals import Project
+from daybook.transform.node_internals import Parsed
 from daybook.warehouse import kept, schemas
 
 
@@ -17,72 +21,133 @@ class StatefulRun:
     """What one build does with them."""
 
     caller: Caller
-    # The days to add. A reconciliation has none.
-    days: list[date]
-    # The models that were asked to start afresh, by name. With `full_refresh`, all that allow it do.
-    rebuild: list[str]
-    full_refresh: bool
+    # The days that each source has to add. A reconciliation has none.
+    days: dict[str, set[date]]
     # A restore has put the tables back as they were published.
     is_restore: bool
+    # The rest is by the models' ids.
+    tables: dict[str, Stateful] = field(default_factory=dict)
+    due: dict[str, set[date]] = field(default_factory=dict)
     has_run: set[str] = field(default_factory=set)
 
-    def start(self, project: Project, rewind: bool) -> None:
-        """With `rewind`, first take back what was written since the last publication."""
+    def start(self, project: Project, afresh: Collection[Parsed]) -> None:
+        """Take back what may be wrong, and work out which days each model is to get."""
         db = self.caller.db
-        with db.transaction():
-            for parsed in _stateful(project):
+        known = {table.name: table for table in stateful.known(db)}
+        with failures.without_blockers(self.caller.site), db.transaction():
+            for parsed in project.stateful:
                 model = parsed.model
-                stateful.add(db, Stateful(model.schema, model.table, parsed.sources, parsed.logic))
-                if not kept.has_copy(db, model.name):
-                    kept.copy(db, model.name, model.relation)
-                elif rewind:
-                    kept.put_back(db, model.name, model.schema, model.table)
+                table = known.pop(model.name, None) or self._adopt(parsed)
+                # Its older rows still descend from what it read before.
+                table.inputs = sorted({*table.inputs, *parsed.inputs})
+                if parsed in afresh:
+                    table.days, table.asked = [], []
+                    table.is_afresh = table.is_suspect = True
+                self._take_back(table)
+                self.tables[parsed.node_id] = table
+                self.due[parsed.node_id] = set() if self.is_restore else self._ask(parsed, table)
+                stateful.save(db, table)
+            for parsed in project.models:
+                if parsed.model.name in known:  # it is now of another kind
+                    stateful.forget(db, parsed.model)
+                    schemas.drop_relation(db, schemas.KEPT, schemas.table_for(parsed.model.name))
+
+    def _adopt(self, parsed: Parsed) -> Stateful:
+        table = Stateful(parsed.model.schema, parsed.model.table, parsed.inputs, parsed.logic)
+        kept.copy(self.caller.db, table)
+        return table
+
+    def _take_back(self, table: Stateful) -> None:
+        if not table.is_suspect:
+            return
+        if table.is_afresh:
+            schemas.drop_relation(self.caller.db, table.schema, table.table, cascade=True)
+        else:
+            kept.put_back(self.caller.db, table)
+        table.added = []
+        table.is_suspect = False
+
+    def _ask(self, parsed: Parsed, table: Stateful) -> set[date]:
+        """Returns the days to add now. Another source's run has none for it."""
+        sources = self._sources(parsed)
+        new = {day for source in sources or self.days for day in self.days.get(source, ())}
+        if parsed.repeats_rows:
+            new -= {*table.days, *table.added}
+        table.asked = sorted({*table.asked, *new})
+        due = new | (set(table.asked) - set(table.added))
+        # It gets a day only once, so that has to wait until all of its sources have the day.
+        for source in sources if parsed.repeats_rows and len(sources) > 1 else ():
+            due &= coverage(self.caller.db, source).loaded
+        return due
+
+    def _sources(self, parsed: Parsed) -> set[str]:
+        tables = self.caller.site.tables
+        return {table.source for table in tables if table.raw_name in parsed.inputs}
 
     def run_day_by_day(self, project: Project, run_days: Days) -> None:
         """A model that reads the date runs once for each day. For a run of one day, the build's own call does that."""
-        dated = {parsed.node_id for parsed in _stateful(project) if parsed.reads_days}
-        if not dated or self.days == [run_days.first] == [run_days.last]:
+        dated = {parsed.node_id for parsed in project.stateful if parsed.reads_days and self.due[parsed.node_id]}
+        days = sorted({day for node_id in dated for day in self.due[node_id]})
+        if days == list(run_days) and len(days) == 1:
             return
         needed = project.ancestors(dated)
         varying = project.descendants({parsed.node_id for parsed in project.models if parsed.reads_days})
-        for day in self.days:
+        for day in days:
             of_day = self.caller.parse(Days(day, day))
-            models = [parsed for parsed in _stateful(of_day) if parsed.node_id in needed]
-            for parsed in models:
-                self._prepare(of_day, parsed)
-            self.caller.build(of_day, Days(day, day), of_day.select(needed))
-            self.has_run |= {parsed.node_id for parsed in models}
+            self.call(of_day, Days(day, day), of_day.select(needed), among=needed)
             needed &= varying
 
-    def prepare_last_call(self, project: Project) -> None:
-        for parsed in _stateful(project):
-            exists = schemas.exists(self.caller.db, parsed.model.relation)
-            # Run again, a model with no unique_key would add its rows again.
-            needs_a_day = parsed.reads_days or not parsed.has_unique_key
-            is_idle = self.is_restore or (needs_a_day and not self.days)
-            if exists and (is_idle or parsed.node_id in self.has_run):
-                project.leave_as_it_is(parsed)
-                continue
-            self._prepare(project, parsed)
-            if parsed.reads_days and not self.days:
-                project.leave_empty(parsed)
+    def call(self, project: Project, days: Days, flags: list[str], among: set[str] | None = None) -> list[Result]:
+        """Call dbt, and note what that gave each model."""
+        models = [parsed for parsed in project.stateful if among is None or parsed.node_id in among]
+        given = {parsed.node_id: self._arrange(project, parsed, days) for parsed in models}
+        return self.caller.build(project, days, flags, lambda results: self._note(project, given, results))
 
-    def _prepare(self, project: Project, parsed: Parsed) -> None:
+    def _arrange(self, project: Project, parsed: Parsed, days: Days) -> set[date]:
+        """Returns the days that this call adds to the model."""
         db = self.caller.db
-        is_asked = self.full_refresh if parsed.full_refresh is None else parsed.full_refresh
-        is_asked = (is_asked or parsed.name in self.rebuild) and parsed.node_id not in self.has_run
+        table = self.tables[parsed.node_id]
+        due = self.due[parsed.node_id]
+        given = due & {days.first} if parsed.reads_days else due
+        # With a unique_key and no date, a model can be run at any time.
+        is_ready = parsed.has_unique_key and not (parsed.reads_days or self.is_restore)
+        is_due = bool(given) or (is_ready and parsed.node_id not in self.has_run)
+        if not is_due and schemas.exists(db, table.relation):
+            project.leave_as_it_is(parsed)
+            return set()
+        if not is_due and (parsed.reads_days or parsed.repeats_rows):
+            project.leave_empty(parsed)
         # `where at > (select max(at) from {{ this }})` would never add a row to an empty table.
-        if is_asked or not schemas.has_rows(db, parsed.model.relation):
+        if not schemas.has_rows(db, table.relation):
             project.refresh(parsed)
-            stateful.set_logic(db, parsed.model, parsed.logic)
+            table.logic = parsed.logic
+        table.is_suspect = True  # until dbt has come back
+        stateful.save(db, table)
+        return given
 
+    def _note(self, project: Project, given: dict[str, set[date]], results: list[Result]) -> None:
+        built = {each.node_id for each in results if each.has_succeeded}
+        failed = {each.node_id for each in results if each.has_failed}
+        for node_id, days in given.items():
+            table = self.tables[node_id]
+            if node_id in built:
+                table.added = sorted({*table.added, *days})
+                self.due[node_id] = self.due[node_id] - days
+                self.has_run.add(node_id)
+            behind = project.tests_of(project.ancestors({node_id})) if node_id in self.has_run else set()
+            table.is_suspect = not results or bool(failed & (project.descendants({node_id}) | behind))
+            stateful.save(self.caller.db, table)
 
-def outdated(db: Connection, project: Project) -> list[Parsed]:
-    """The incremental models whose older rows were written by other SQL."""
-    logic = {each.name: each.logic for each in stateful.known(db)}
-    incremental = [parsed for parsed in _stateful(project) if parsed.node_id.startswith("model.")]
-    return [parsed for parsed in incremental if logic[parsed.model.name] != parsed.logic]
-
-
-def _stateful(project: Project) -> list[Parsed]:
-    return [parsed for parsed in project.models if parsed.model.kind == "stateful"]
+    def warnings(self, project: Project) -> list[str]:
+        found = []
+        for parsed in project.stateful:
+            table = self.tables[parsed.node_id]
+            if table.logic != parsed.logic and not parsed.is_snapshot:
+                found.append(
+                    f"The SQL of {parsed.name} has changed, and its older rows keep the old logic."
+                    f" To replace them all with what the model gives now:  daybook run DAY --rebuild {parsed.name}"
+                )
+            if waiting := ranges(set(table.asked) - set(table.added)):
+                sources = " and ".join(sorted(self._sources(parsed)))
+                found.append(f"{parsed.name} gets {', '.join(map(str, waiting))} once {sources} have each been run.")
+        return found

@@ -2,9 +2,10 @@
 
 from psycopg.sql import Identifier
 
-from daybook.core.postgres import Connection, column_types, has_role, names, sql, sql_file
+from daybook.core.postgres import Connection, cast, column_types, has_role, joined, names, scalar, sql, sql_file
 from daybook.core.sources import Table
 from daybook.warehouse import raw, schemas
+from daybook.warehouse.schemas import Place
 
 
 def grant_warehouse(administrator: Connection) -> None:
@@ -29,6 +30,25 @@ def grant_raw(db: Connection, table: Table) -> None:
     privilege = sql("select ({columns})", columns=names(visible)) if hidden else sql("select")
     grant = "revoke all on {raw}, {versions} from analyst; grant {privilege} on {raw}, {versions} to analyst"
     db.execute(sql(grant, raw=table.raw, versions=table.versions, privilege=privilege))
+    for schema in (table.raw_schema, table.versions_schema):
+        _mask(db, Place(schema, table.name), hidden)
+
+
+def _mask(db: Connection, table: Place, hidden: set[str]) -> None:
+    """Keep a view with null for each hidden column, for a `select *`. Its comment says what it was made for."""
+    view = Place(schemas.MASKED + table.schema, table.table)
+    types = column_types(db, table.relation)
+    purpose = repr((types, sorted(hidden))) if hidden else None
+    if purpose == scalar(db, "select obj_description(to_regclass(%s), 'pg_class')", [view.relation.as_string()]):
+        return
+    schemas.drop_relation(db, view.schema, view.table, cascade=True)
+    if hidden:
+        columns = [
+            cast(None, type_) + sql(" as {name}", name=Identifier(name)) if name in hidden else Identifier(name)
+            for name, type_ in types.items()
+        ]
+        parts = {"schema": Identifier(view.schema), "view": view.relation, "table": table.relation}
+        db.execute(sql_file(__file__, "create_masked.sql", columns=joined(columns), purpose=purpose, **parts))
 
 
 def prepare_raw(db: Connection, table: Table) -> dict[str, str]:

@@ -13,6 +13,7 @@ from daybook.core.postgres import Connection, column_types, names, pairs, scalar
 # Until the transaction ends, or the next one is made.
 DIFFERENCE = Identifier("pg_temp", "difference")
 NO_DAY = SQL("null::date")
+EVERY_ROW = SQL("true")
 
 
 def start(db: Connection) -> None:
@@ -21,11 +22,12 @@ def start(db: Connection) -> None:
     db.execute(sql(statement, it=DIFFERENCE))
 
 
-def find(db: Connection, old: Identifier, new: Identifier) -> bool:
-    """Make the difference that turns `old` into `new`, which has the same columns. Returns whether there is any."""
+def find(db: Connection, old: Identifier, new: Identifier, scope: Composable = EVERY_ROW) -> bool:
+    """Make the difference that turns `old` into `new`, in the columns of `old`. Returns whether there is any."""
     start(db)
     columns = names(column_types(db, old))
-    db.execute(sql_file(__file__, "find_difference.sql", difference=DIFFERENCE, old=old, new=new, columns=columns))
+    parts = {"difference": DIFFERENCE, "old": old, "new": new, "columns": columns, "scope": scope}
+    db.execute(sql_file(__file__, "find_difference.sql", **parts))
     db.execute(sql("analyze {it}", it=DIFFERENCE))
     return bool(scalar(db, sql("select exists (select from {it})", it=DIFFERENCE)))
 
@@ -37,11 +39,13 @@ def count(db: Connection) -> tuple[int, int]:
     return int(removed), int(added)
 
 
-def remove(db: Connection, table: Identifier, day: Composable = NO_DAY) -> dict[date | None, int]:
+def remove(
+    db: Connection, table: Identifier, day: Composable = NO_DAY, scope: Composable = EVERY_ROW
+) -> dict[date | None, int]:
     """Returns how many rows went, by day."""
     columns = names(column_types(db, table), "was")
-    query = sql_file(__file__, "remove_copies.sql", difference=DIFFERENCE, table=table, columns=columns, day=day)
-    return pairs(db, query)
+    parts = {"difference": DIFFERENCE, "table": table, "columns": columns, "day": day, "scope": scope}
+    return pairs(db, sql_file(__file__, "remove_copies.sql", **parts))
 
 
 def add(db: Connection, table: Identifier, day: Composable = NO_DAY) -> dict[date | None, int]:

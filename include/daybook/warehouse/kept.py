@@ -4,30 +4,27 @@ from psycopg.sql import Identifier
 
 from daybook.core.postgres import Connection, column_types, sql
 from daybook.warehouse import schemas
+from daybook.warehouse.schemas import Place
 
 
-def relation(name: str) -> Identifier:
-    return Identifier(schemas.KEPT, schemas.table_for(name))
+def relation(table: Place) -> Identifier:
+    return Identifier(schemas.KEPT, schemas.table_for(table.name))
 
 
-def has_copy(db: Connection, name: str) -> bool:
-    return schemas.exists(db, relation(name))
-
-
-def copy(db: Connection, name: str, table: Identifier) -> None:
-    db.execute(sql("drop table if exists {kept}", kept=relation(name)))
-    if schemas.exists(db, table):
-        _clone(db, table, relation(name))
+def copy(db: Connection, table: Place) -> None:
+    db.execute(sql("drop table if exists {kept}", kept=relation(table)))
+    if schemas.exists(db, table.relation):
+        _clone(db, table.relation, relation(table))
     else:
-        db.execute(sql("create table {kept} ()", kept=relation(name)))
+        db.execute(sql("create table {kept} ()", kept=relation(table)))
 
 
-def put_back(db: Connection, name: str, schema: str, table: str) -> None:
+def put_back(db: Connection, table: Place) -> None:
     """The views on the table go with it. They are models, which the build makes again."""
-    schemas.drop_relation(db, schema, table, cascade=True)
-    if column_types(db, relation(name)):
-        db.execute(sql("create schema if not exists {schema}", schema=Identifier(schema)))
-        _clone(db, relation(name), Identifier(schema, table))
+    schemas.drop_relation(db, table.schema, table.table, cascade=True)
+    if column_types(db, relation(table)):
+        db.execute(sql("create schema if not exists {schema}", schema=Identifier(table.schema)))
+        _clone(db, relation(table), table.relation)
 
 
 def _clone(db: Connection, original: Identifier, clone: Identifier) -> None:

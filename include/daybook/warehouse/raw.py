@@ -12,6 +12,7 @@ from psycopg.sql import SQL, Composable, Composed, Identifier
 from daybook.core import pgtypes
 from daybook.core.postgres import (
     Connection,
+    cast,
     column_types,
     definitions,
     joined,
@@ -180,23 +181,37 @@ def flag_quarantined(db: Connection, table: Table, rows: dict[str, bool], load_i
     db.execute(query)
 
 
+def erasable_columns(db: Connection, table: Table) -> list[str]:
+    """The personal ones, and those that are no longer listed, which may be personal ones under their old names."""
+    columns = [column for column in column_types(db, table.raw) if column not in BOOKKEEPING]
+    return [column for column in columns if table.is_erasable(column)]
+
+
 def blank_personal(db: Connection, table: Table, key: str, load_id: int) -> int:
     """Blank the personal columns in every version of one row, as a change of this load. Returns how many there are."""
     query = sql(
         "update {versions} v set {blanks}, _decided_in = {load_id} where {has_key}",
         versions=table.versions,
-        blanks=joined(sql("{name} = null", name=Identifier(name)) for name in table.personal),
+        blanks=joined(sql("{name} = null", name=Identifier(name)) for name in erasable_columns(db, table)),
         load_id=load_id,
         has_key=has_key(table, key, "v"),
     )
     return db.execute(query).rowcount
 
 
-def personal_texts(db: Connection, table: Table, key: str) -> list[str]:
-    """Every value that one row's personal columns have had, trimmed and in lower case."""
-    values = joined(sql("lower(trim({name}::text))", name=Identifier(name)) for name in table.personal)
+def texts_of(db: Connection, table: Table, columns: list[str], key: str) -> list[str]:
+    """Every value that these columns of one row have had."""
+    values = joined(sql("trim({name}::text)", name=Identifier(name)) for name in columns)
     query = "select distinct value from {versions} v, unnest(array[{values}]) as value where {has_key} and value <> ''"
     return scalars(db, sql(query, versions=table.versions, values=values, has_key=has_key(table, key, "v")))
+
+
+def key_texts(db: Connection, table: Table, key: str) -> dict[str, str]:
+    """Each column of a key, which is JSON, as Postgres writes it."""
+    texts = joined(cast(Identifier(name), "text") for name in table.key)
+    query = "select {texts} from json_to_record({key}) as given({key_types})"
+    [row] = db.execute(sql(query, texts=texts, key=key, key_types=definitions(table.key_types)))
+    return dict(zip(table.key, row, strict=True))
 
 
 def has_key(table: Table, key: str, alias: str) -> Composable:

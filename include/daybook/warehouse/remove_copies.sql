@@ -1,8 +1,8 @@
 with alike as (
 
-    select was.ctid as place, copies, row_number() over (partition by image) as nth
-    from {table} as was
-    join {difference} as difference on difference.image = row({columns})::text
+    select place, copies, row_number() over (partition by image) as nth
+    from (select was.ctid as place, row({columns})::text collate "default" as image from {table} as was where {scope}) as was
+    join {difference} as difference using (image)
     where difference.copies < 0
 
 ),

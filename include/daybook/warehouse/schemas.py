@@ -5,7 +5,7 @@ from hashlib import md5
 
 from psycopg.sql import SQL, Identifier
 
-from daybook.core.postgres import Connection, records, scalar, sql, sql_file
+from daybook.core.postgres import Connection, scalar, sql
 
 # What readers see.
 ANALYTICS = "analytics"
@@ -16,16 +16,26 @@ AUDIT = "daybook_audit"
 # Each stateful table as it was at the last publication.
 KEPT = "daybook_kept"
 PRIVATE = "private_"
+# Before a raw or versions schema's name: its tables as analysts see them.
+MASKED = "masked_"
 # Postgres cuts a longer name short.
 NAME_BYTES = 63
 
 
-@dataclass(frozen=True)
-class KeyedTable:
-    """A table that has a primary key."""
+@dataclass
+class Place:
+    """Where a table is."""
 
-    name: str
-    key: list[str]
+    schema: str
+    table: str
+
+    @property
+    def name(self) -> str:
+        return f"{self.schema}.{self.table}"
+
+    @property
+    def relation(self) -> Identifier:
+        return Identifier(self.schema, self.table)
 
 
 def create(db: Connection) -> None:
@@ -67,7 +77,3 @@ def drop_relation(db: Connection, schema: str, name: str, cascade: bool = False)
     what = SQL({"v": "view", "m": "materialized view"}.get(kind, "table"))
     how = SQL("cascade" if cascade else "restrict")
     db.execute(sql("drop {what} if exists {relation} {how}", what=what, relation=relation, how=how))
-
-
-def keyed_tables(db: Connection, schema: str) -> list[KeyedTable]:
-    return records(db, KeyedTable, sql_file(__file__, "primary_keys.sql", schema=schema))

@@ -1,6 +1,7 @@
 """Contracts as Markdown: each DAG's page in Airflow, and docs/dags.md."""
 
 from daybook.core.contracts import PARAMS, TRIGGERS, Contract
+from daybook.ledger.publications import with_schema
 
 
 def describe(contract: Contract, runbook: str = "docs/runbook.md") -> str:
@@ -36,7 +37,7 @@ def manual_page(contracts: list[Contract]) -> str:
 
 def _trigger(contract: Contract) -> str:
     if contract.tables:
-        return "An event on the Asset of " + " or ".join(f"`analytics.{table}`" for table in contract.tables)
+        return "An event on the Asset of " + " or ".join(f"`{with_schema(table)}`" for table in contract.tables)
     return TRIGGERS.get(contract.trigger, f"`{contract.trigger}` in the business time zone")
 
 

@@ -12,7 +12,7 @@ from daybook.core.errors import OK, DaybookError
 from daybook.core.extensions import Demo, load_extensions
 from daybook.core.settings import state_dir
 from daybook.core.site import Site
-from daybook.ledger import archive, publications
+from daybook.ledger import archive, builds, publications
 from daybook.ledger.coverage import coverage
 from daybook.operations.airflow_api import FINISHED, Airflow
 from daybook.operations.status import IDLE
@@ -87,5 +87,9 @@ def _say_where_everything_is(site: Site, airflow: Airflow, password: str) -> Non
         console.print(f"  {name:<9} {place}")
     if not site.sources:
         console.print("There is no source yet. Add one:  daybook source add NAME URL")
+    with site.warehouse() as db:
+        build = builds.last_build(db)
+    if build and build.error:
+        console.print("The dbt project does not build yet. To see why:  daybook status", style="yellow")
     if not site.settings.schedules:
         console.print(IDLE, style="yellow")

@@ -33,6 +33,7 @@
             '{{ dbt.escape_single_quotes(ledger_name(this)) }}',
             '{{ fingerprint() if config.get("materialized") == "patched" }}'
         );
+        {% if is_windowed() %} {{ record_forms() }} {% endif %}
     {% endif %}
 {% endmacro %}
 

@@ -19,13 +19,24 @@
     {% if not (is_gated() and env_var('DAYBOOK_PATCH', '') and load_cached_relation(this)) or config.get('full_refresh') %}
         {{ return(none) }}
     {% endif %}
-    {{ return(first_row('select daybook.patch_script(%s, %s)', [ledger_name(this), fingerprint()])[0]) }}
+    {% set script = first_row('select daybook.patch_script(%s, %s)', [ledger_name(this), fingerprint()])[0] %}
+    {% if not (script and is_windowed()) %}
+        {{ return(script) }}
+    {% endif %}
+    {# The empty table of a new warehouse is no first build. #}
+    {% set has_rows = first_row('select exists (select from ' ~ this ~ ')')[0] %}
+    {{ return(with_run_values(script) if has_rows else none) }}
 {% endmacro %}
 
 
 {# A checksum of all that a patched model's rows depend on, but for its parents' rows. #}
 {% macro fingerprint() %}
-    {% set parts = [env_var('DAYBOOK_GROUND', ''), model.compiled_code, tojson(model.config, sort_keys=true)] %}
+    {% set code = without_run_values(model.compiled_code) if is_windowed() else model.compiled_code %}
+    {% set parts = [env_var('DAYBOOK_GROUND', ''), code, tojson(model.config, sort_keys=true)] %}
+    {% if is_windowed() %}
+        {% do parts.append(model.checksum) %}
+        {% do parts.extend(shapes_behind(model) | sort) %}
+    {% endif %}
     {% if config.get('persist_docs') %}
         {% do parts.append(tojson([model.description, model.columns], sort_keys=true)) %}
     {% endif %}
@@ -40,13 +51,13 @@
 {% endmacro %}
 
 
-{# The seeds that a node reads itself, or through an ephemeral model. #}
+{# The seeds that a node reads itself, or through an ephemeral model or a view. #}
 {% macro seeds_behind(node) %}
     {% set seeds = [] %}
     {% for parent in node.depends_on.nodes if parent in graph.nodes %}
         {% if parent.startswith('seed.') %}
             {% do seeds.append(graph.nodes[parent]) %}
-        {% elif graph.nodes[parent].config.materialized == 'ephemeral' %}
+        {% elif graph.nodes[parent].config.materialized in ('ephemeral', 'view') %}
             {% do seeds.extend(seeds_behind(graph.nodes[parent])) %}
         {% endif %}
     {% endfor %}

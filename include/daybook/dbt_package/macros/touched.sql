@@ -15,7 +15,7 @@
 {% macro versions(relation, key) -%}
     {#- A unit test's rows have no schema. -#}
     {%- if execute and relation.schema -%}
-        {%- set relation = relation.replace_path(schema='versions_' ~ relation.schema.removeprefix('raw_')) -%}
+        {%- set relation = relation.replace_path(schema=relation.schema.replace('raw_', 'versions_', 1)) -%}
     {%- endif -%}
     {{ marked_read(relation, key) }}
 {%- endmacro %}
@@ -53,7 +53,7 @@
     {%- if execute and target.name == 'prod' -%}
         {{ mark({'schema': relation.schema, 'table': relation.identifier, 'key': key_columns(key)}, relation) }}
     {%- else -%}
-        {{ without_personal(relation) }}
+        {{ relation }}
     {%- endif -%}
 {%- endmacro %}
 

@@ -1,5 +1,5 @@
-alter table daybook.builds rename project to project_digest;
-alter table daybook.builds rename code to models_digest;
+alter table daybook.builds drop project;
+alter table daybook.builds rename code to logic;  -- a checksum of the dbt project
 
 -- A task that follows publications keeps its place in daybook.deliveries, as an event route does.
 alter table daybook.publications drop reported_at;

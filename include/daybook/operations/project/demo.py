@@ -10,12 +10,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from psycopg import errors
-from psycopg.sql import Identifier
 
 from daybook.core.contracts import contracted_dags, required_contract
 from daybook.core.errors import Refused
 from daybook.core.extensions import Demo
-from daybook.core.postgres import Connection, connect, sql
+from daybook.core.postgres import Connection, connect, names, sql
 from daybook.core.site import Site
 from daybook.lake import paths
 from daybook.ledger import erasure, locks
@@ -88,7 +87,7 @@ def _parse(site: Site) -> dict[str, Node]:
     variables = dbt.project_environment(site.settings) | dbt.login_environment(NO_LOGIN)
     with tempfile.TemporaryDirectory() as target:
         command = ["parse", *parsing.date_flags(site.settings)]
-        return dbt_internals.parsed_nodes(dbt.read_project(variables, command, Path(target)))
+        return dbt_internals.parsed_nodes(dbt.result_of(dbt.invoke(command, variables, Path(target))))
 
 
 @contextmanager
@@ -113,7 +112,8 @@ def remove_data(site: Site, removal: Removal, analyst_url: str) -> None:
     with locks.locked(site, "demo remove") as db, db.transaction():
         _drop_tables(db, removal)
         for schema in (f"raw_{source}", f"versions_{source}"):
-            db.execute(sql("drop schema if exists {schema} cascade", schema=Identifier(schema)))
+            both = names([schema, schemas.MASKED + schema])
+            db.execute(sql("drop schema if exists {both} cascade", both=both))
         erasure.forget_source(site.lake, db, source, list(removal.tables))
         erasure.forget_dags(db, removal.dags)
     with connect(analyst_url) as db:

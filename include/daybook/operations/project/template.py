@@ -15,11 +15,13 @@ BARE = [
     ".gitignore",
     "daybook.yml",
     "dags/daily.py",
+    "dags/platform_verify.py",
     "dags/platform_watchdog.py",
     "dags/reconcile.py",
     "dbt_project/dbt_project.yml",
     "dbt_project/profiles.yml",
     "include/contracts/daily.yml",
+    "include/contracts/platform_verify.yml",
     "include/contracts/platform_watchdog.yml",
     "include/contracts/reconcile.yml",
 ]

@@ -12,6 +12,11 @@ CLOCK_WORDS = {"current_date", "current_time", "current_timestamp", "localtime",
 CLOCK_TEXTS = ("now", "today", "tomorrow", "yesterday")
 # Postgres calls these stable, because they hold still for one statement.
 STABLE_CLOCKS = {"now", "transaction_timestamp", "statement_timestamp", "current_setting"}
+# What the macro `run_values` puts in the place of the run's id and time.
+RUN_VALUES = {
+    "00000000-0000-4000-8000-00000000da7b": "invocation_id",
+    "1970-01-01 00:00:00.000001+00:00": "run_started_at",
+}
 UNSTEADY = """
     select distinct proname from pg_proc
     where proname = any(%s)
@@ -26,6 +31,7 @@ def unsteady_calls(db: Connection, text: str, query: exp.Expr) -> list[str]:
     called |= {word.lower() for word in called}
     found = {word.lower() for word in words} & CLOCK_WORDS
     found |= called & STABLE_CLOCKS
+    found |= {name for value, name in RUN_VALUES.items() if value in text}
     found |= set(scalars(db, UNSTEADY, [list(called)]))
     for literal in query.find_all(exp.Literal):
         if literal.name.lower().strip().partition(" ")[0] in CLOCK_TEXTS:

@@ -6,26 +6,18 @@ from dataclasses import asdict, dataclass
 
 from psycopg.sql import Identifier
 
+from daybook.warehouse.schemas import Place
+
 # The schema of the views that stand for the marked reads.
 TOUCHED = "pg_temp"
 MARK = re.compile(r"/\*daybook (\{[^*]*\})\*/ .*? /\*end\*/")
 
 
-@dataclass(frozen=True)
-class Read:
+@dataclass(unsafe_hash=True)
+class Read(Place):
     """A table that is read for the touched keys only. `key` is SQL: its expressions that become the model's key."""
 
-    schema: str
-    table: str
     key: str
-
-    @property
-    def name(self) -> str:
-        return f"{self.schema}.{self.table}"
-
-    @property
-    def relation(self) -> Identifier:
-        return Identifier(self.schema, self.table)
 
 
 @dataclass(frozen=True)

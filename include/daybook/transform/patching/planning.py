@@ -7,47 +7,61 @@ from psycopg.sql import Identifier
 from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
+from daybook.core.days import Days
 from daybook.core.postgres import Connection, column_types
 from daybook.core.site import Site
 from daybook.core.sources import Table
+from daybook.ledger import plans
 from daybook.ledger.plans import Plan
-from daybook.transform.manifest_internals import Parsed, Project
-from daybook.transform.patching import clocks, queries, script, windows
+from daybook.transform.manifest_internals import Project
+from daybook.transform.node_internals import Parsed
+from daybook.transform.patching import clocks, queries, script, stamps, windows
 from daybook.transform.patching.marks import TOUCHED, Marked, add_mark, read_marks
 from daybook.transform.patching.proof import Unproved, prove
+from daybook.transform.patching.stamps import Stamps
 from daybook.warehouse import schemas
 
+# A gap in the parser or the proof may cost a rebuild, but must not stop a run.
+NOT_FOLLOWED = (SqlglotError, LookupError, ValueError, RecursionError)
 
-def plan(db: Connection, site: Site, project: Project, parsed: Parsed) -> Plan:
-    raw_tables = {
-        f"{schema}.{table.name}": table for table in site.tables for schema in (table.raw_schema, table.versions_schema)
-    }
+
+def plan(db: Connection, site: Site, project: Project, parsed: Parsed, days: Days) -> Plan:
     try:
+        if parsed.has_own_hooks:
+            raise Unproved("has hooks of its own, which may change any row")
         if parsed.model.kind == "windowed":
-            return _plan_by_day(db, site, project, parsed, raw_tables)
-        return _plan(db, project, parsed, project.compiled_sql(parsed), raw_tables)
+            return _plan_by_day(db, site, project, parsed, days)
+        return _plan(db, site, project, parsed, project.compiled_sql(parsed), {})
     except Unproved as reason:
         return Plan(why_whole=str(reason))
-    # A gap in the parser or the proof may cost a rebuild, but must not stop a run.
-    except (SqlglotError, LookupError, ValueError, RecursionError):
+    except NOT_FOLLOWED:
         return Plan(why_whole="has SQL that Daybook cannot follow")
 
 
-def _plan_by_day(db: Connection, site: Site, project: Project, parsed: Parsed, raw_tables: dict[str, Table]) -> Plan:
-    """Patch it as if its day were its key, and it read one input through touched()."""
-    select = project.compiled_sql(parsed)
-    day_type = column_types(db, parsed.model.relation).get(parsed.window or "")
-    if not (parsed.window and day_type):
+def _plan_by_day(db: Connection, site: Site, project: Project, parsed: Parsed, days: Days) -> Plan:
+    """Patch it as if its day were its key, and it read one input through touched(). Or else compare all its days."""
+    window = parsed.model.window or ""
+    types = column_types(db, parsed.model.relation)
+    if window not in types:
         raise Unproved("names no day column")
-    keyed = replace(parsed, model=replace(parsed.model, key=[parsed.window]))
-    for read in windows.possible_reads(db, select, day_type, site.settings.timezone.key):
-        with suppress(Unproved):
-            return _plan(db, project, keyed, add_mark(select, read), raw_tables)
-    raise Unproved(f"cannot be proved to compute each `{parsed.window}` from one input's rows for it alone")
+    keyed = replace(parsed, model=replace(parsed.model, key=[window]))
+    whole, incremental = plans.compiled_forms(db, parsed.model.name)
+    day_column = window if types[window] == "date" else None
+    found = stamps.find(db, queries.parse(whole), queries.parse(incremental), days.first, day_column)
+    found = {name: value for name, value in found.items() if name in types and name != window}
+    fallback = script.compare_days(db, keyed.model, whole, found)
+
+    for select, read in windows.possible_reads(db, project, whole, types[window], site.settings.timezone.key):
+        with suppress(Unproved, *NOT_FOLLOWED):
+            return replace(_plan(db, site, project, keyed, add_mark(select, read), found), fallback=fallback)
+    reason = f"cannot be proved to compute each `{window}` from one input's rows for it alone"
+    return Plan(fallback=fallback, why_whole=reason)
 
 
-def _plan(db: Connection, project: Project, parsed: Parsed, whole_select: str, raw_tables: dict[str, Table]) -> Plan:
-    """`raw_tables` has each table that is loaded, by the name of its mirror and by that of its versions."""
+def _plan(db: Connection, site: Site, project: Project, parsed: Parsed, whole_select: str, stamped: Stamps) -> Plan:
+    raw_tables = {
+        f"{schema}.{table.name}": table for table in site.tables for schema in (table.raw_schema, table.versions_schema)
+    }
     models = {each.model.name for each in project.models} - project.seeds
     marked = read_marks(whole_select)
     query = queries.parse(marked.select)
@@ -69,18 +83,23 @@ def _plan(db: Connection, project: Project, parsed: Parsed, whole_select: str, r
         followed_raw = [raw_tables[name] for name in followed & raw_tables.keys()]
         plain = {name for name in plain - followed if raw_tables.get(name) not in followed_raw}
     else:
+        _require_steady(db, stamps.blanked(marked.select, stamped) if stamped else marked.select)
         _prove(db, parsed, marked, query)
     if unwatched := plain - (models - {parsed.model.name}):
         raise Unproved(f"reads {min(unwatched).lstrip('.')} plainly")
 
-    text = script.write(db, parsed.model, marked, width, raw_tables)
-    return Plan(script=text, whole_select=whole_select, followed=sorted(followed & models), fixed=sorted(plain))
+    text = script.write(db, parsed.model, marked, width, raw_tables, stamped)
+    return Plan(
+        script=text,
+        whole_select=whole_select,
+        stamps=sorted(stamped),
+        followed=sorted(followed & models),
+        fixed=sorted(plain),
+    )
 
 
 def _width(parsed: Parsed, marked: Marked) -> int:
     """How many of the first columns of the model's key are touched."""
-    if parsed.has_own_hooks:
-        raise Unproved("has hooks of its own, which may change any row")
     if not parsed.model.key:
         raise Unproved("has no unique_key")
     if not marked.views:
@@ -91,9 +110,12 @@ def _width(parsed: Parsed, marked: Marked) -> int:
     return width
 
 
-def _prove(db: Connection, parsed: Parsed, marked: Marked, query: exp.Expr) -> None:
-    if calls := clocks.unsteady_calls(db, marked.select, query):
+def _require_steady(db: Connection, select: str) -> None:
+    if calls := clocks.unsteady_calls(db, select, queries.parse(select)):
         raise Unproved(f"calls {calls[0]}, which can change by itself")
+
+
+def _prove(db: Connection, parsed: Parsed, marked: Marked, query: exp.Expr) -> None:
     columns = {}
     for schema, table in queries.tables(query):
         if not schema:

@@ -2,20 +2,22 @@
 
 from psycopg.sql import SQL, Composable, Identifier
 
-from daybook.core.postgres import Connection, column_types, joined, names, sql, sql_file
+from daybook.core.postgres import Connection, cast, column_types, joined, names, sql, sql_file
 from daybook.core.sources import Table
 from daybook.ledger import plans
 from daybook.ledger.builds import Model
 from daybook.transform.patching.marks import Marked, Read
+from daybook.transform.patching.stamps import Stamps
 from daybook.warehouse import raw, schemas
 
 # The materialization sets this before it runs the script.
 PUBLISHED_MARK = SQL("current_setting('daybook.published_mark')::bigint")
 
 
-def write(db: Connection, model: Model, marked: Marked, width: int, raw_tables: dict[str, Table]) -> str:
+def write(
+    db: Connection, model: Model, marked: Marked, width: int, raw_tables: dict[str, Table], stamps: Stamps
+) -> str:
     key = names(model.key[:width])
-    log = schemas.change_log(model.name)
     changed = [_changed_keys(read, raw_tables) for read in marked.views.values()]
     guessed = [sql("({query}\n)", query=SQL(query)) for query in marked.touches]
     parts = {"model": model.relation, "key": key}
@@ -24,17 +26,38 @@ def write(db: Connection, model: Model, marked: Marked, width: int, raw_tables: 
         *([sql_file(__file__, "guess_keys.sql", guessed=joined(guessed, " union "))] if guessed else []),
         SQL("reset enable_seqscan; analyze _touched"),
         *(_view(name, read) for name, read in marked.views.items()),
-        sql_file(
-            __file__,
-            "recompute.sql",
-            columns=names(column_types(db, model.relation)),
-            select=SQL(marked.select),
-            **parts,
-        ),
+        sql_file(__file__, "recompute.sql", columns=_values(db, model, stamps), select=SQL(marked.select), **parts),
         *([sql_file(__file__, "drop_wrong_guesses.sql", **parts)] if guessed else []),
-        sql_file(__file__, "replace_rows.sql", log=log, record_patch=plans.record_patch(model.name, log), **parts),
+        _replace_rows(model, key),
     ]
     return joined(steps, ";\n").as_string(db)
+
+
+def compare_days(db: Connection, model: Model, select: str, stamps: Stamps) -> str:
+    """For a windowed model whose changed days cannot be known beforehand."""
+    key = names(model.key)
+    finding = sql_file(
+        __file__,
+        "compare_days.sql",
+        model=model.relation,
+        key=key,
+        columns=_values(db, model, stamps),
+        compared=names(column for column in column_types(db, model.relation) if column not in stamps),
+        select=SQL(select),
+    )
+    return joined([finding, _replace_rows(model, key)], ";\n").as_string(db)
+
+
+def _values(db: Connection, model: Model, stamps: Stamps) -> Composable:
+    types = column_types(db, model.relation)
+    own = {name: cast(SQL(f"({value})"), types[name]) for name, value in stamps.items() if value}
+    return joined(own.get(name, Identifier(name)) for name in types)
+
+
+def _replace_rows(model: Model, key: Composable) -> Composable:
+    log = schemas.change_log(model.name)
+    record_patch = plans.record_patch(model.name, log)
+    return sql_file(__file__, "replace_rows.sql", model=model.relation, key=key, log=log, record_patch=record_patch)
 
 
 def _changed_keys(read: Read, raw_tables: dict[str, Table]) -> Composable:

@@ -7,6 +7,8 @@ import pytest
 from tests.support import releases, upgrade
 from tests.support.live import Live
 
+pytestmark = pytest.mark.deploy
+
 MAKE_UP = ["make", "up", f"PYTHON={sys.executable}"]
 
 

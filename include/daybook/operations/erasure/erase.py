@@ -18,7 +18,8 @@ from daybook.core.sources import Table
 from daybook.core.threads import map_ahead
 from daybook.lake import arrow, objects, paths
 from daybook.ledger import erasure, loads, locks
-from daybook.operations import decisions, erase_in_state
+from daybook.operations import decisions
+from daybook.operations.erasure import derived, person
 from daybook.warehouse import raw
 
 OBJECTS_AT_ONCE = 3
@@ -38,7 +39,7 @@ class Receipt:
     columns: list[str]
     lake_objects: int
     raw_versions: int
-    # The stateful tables that hold one of the values, and lack the key by which to tell whose it is.
+    # The places that still hold one of the values.
     unreached: list[str]
 
 
@@ -50,7 +51,7 @@ def erase(site: Site, table: Table, key_text: str, why: str, who: str) -> Receip
     locks.wait_for_extracts(site)
     with locks.locked(site, "an erasure") as db:
         lake_objects = _erase_in_lake(site.lake, table, key)
-        raw_versions, unreached = _erase_in_warehouse(site.lake, db, table, key)
+        raw_versions, unreached = _erase_in_warehouse(site, db, table, key)
     receipt = Receipt(
         decision_id=decision.decision_id,
         source=table.source,
@@ -93,7 +94,7 @@ def _erase_in_lake(lake: Store, table: Table, key: str) -> int:
 def _erase_in_object(lake: Store, table: Table, path: str, key: str) -> bool:
     for _ in range(objects.MERGE_ATTEMPTS):
         with objects.LakeObject(lake, path) as old:
-            columns = table.key + [column for column in table.personal if column in old.types]
+            columns = table.key + [column for column in old.types if table.is_erasable(column)]
             if all(arrow.without_personal(batch, table, [key]).equals(batch) for batch in old.read(columns)):
                 return False
 
@@ -105,14 +106,20 @@ def _erase_in_object(lake: Store, table: Table, path: str, key: str) -> bool:
     raise NotYet(f"Other runs kept writing {lake.url}/{path}. Erase again.")
 
 
-def _erase_in_warehouse(lake: Store, db: Connection, table: Table, key: str) -> tuple[int, list[str]]:
-    """Returns the number of versions in raw, and the stateful tables that could not be reached."""
+def _erase_in_warehouse(site: Site, db: Connection, table: Table, key: str) -> tuple[int, list[str]]:
+    """Returns the number of versions in raw, and the tables that could not be reached."""
+    lake = site.lake
+    erased = person.find(site, db, table, key)
     with db.transaction():
-        unreached = erase_in_state.blank(db, table, key)
+        changed = derived.erase_in_tables(site, db, erased)
+    derived.erase_in_past(lake, db, erased)
+    lake.delete_versions(paths.COPIES, keep_latest=True)
+    with db.transaction():
         # A build since the decision may have passed these rows by, so they are touched by a load of their own.
         versions = raw.blank_personal(db, table, key, loads.next_load(db))
         erasure.blank_personal(lake, db, table, key)
     db.execute(sql("vacuum analyze {raw}, {versions}", raw=table.raw, versions=table.versions))
     erasure.vacuum(db)
-    erase_in_state.compact(lake, db, table)
-    return versions, unreached
+    for each in changed:
+        db.execute(sql("vacuum analyze {table}", table=each.relation))
+    return versions, [each.name for each in changed if derived.holds(db, each, erased)]

@@ -1,0 +1,41 @@
+"""Where the lake's copy of each published and each stateful table stands.
+
+A trigger forgets the copy of a published table that is written to. So one that was edited by hand is made equal to its
+model again, and copied whole.
+"""
+
+from dataclasses import asdict, dataclass
+
+from psycopg.types.json import Jsonb
+
+from daybook.core.postgres import Connection
+from daybook.warehouse.definitions import Definition
+
+PUBLISHED = "published/"
+STATEFUL = "stateful/"
+
+
+@dataclass(frozen=True)
+class Copy:
+    """The publication that wrote its latest file, and how many rows have gone since its last whole one."""
+
+    publication_id: int
+    definition: Definition
+    removed: int = 0
+
+
+def by_folder(db: Connection) -> dict[str, Copy]:
+    rows = db.execute("select * from daybook.copies")
+    return {row.folder: Copy(row.publication_id, Definition(**row.definition), row.removed) for row in rows}
+
+
+def replace(db: Connection, copies: dict[str, Copy]) -> None:
+    rows = [
+        (folder, copy.publication_id, Jsonb(asdict(copy.definition)), copy.removed) for folder, copy in copies.items()
+    ]
+    db.execute("delete from daybook.copies")
+    db.cursor().executemany("insert into daybook.copies values (%s, %s, %s, %s)", rows)
+
+
+def forget(db: Connection, folder: str) -> None:
+    db.execute("delete from daybook.copies where folder = %s", [folder])

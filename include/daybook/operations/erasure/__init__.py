@@ -1,0 +1,1 @@
+"""Removes one person's personal columns from everything that Daybook holds."""

@@ -1,0 +1,105 @@
+"""Writes a table's rows to the lake as a publication changes them, and reads them back."""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+from typing import Literal
+
+import pyarrow as pa
+from psycopg.rows import tuple_row
+from psycopg.sql import Composed, Identifier
+from pyarrow import csv
+
+from daybook.core.postgres import Connection, scalar, sql
+from daybook.core.s3 import Store
+from daybook.lake import copies as files
+from daybook.lake import paths
+from daybook.ledger import copies
+from daybook.ledger.copies import Copy
+from daybook.warehouse import definitions, differences
+from daybook.warehouse.definitions import Definition
+
+ROWS_AT_ONCE = 20_000
+# A whole copy is written again once more rows have gone than the table has, and at least this many.
+FEW_ROWS = 1000
+
+# How a table's rows have changed: not at all, by the current difference, or in any way.
+Extent = Literal["nothing", "difference", "anything"]
+
+
+class Copier:
+    """For the transaction of one publication."""
+
+    def __init__(self, lake: Store, db: Connection, publication_id: int) -> None:
+        self.lake = lake
+        self.db = db
+        self.publication_id = publication_id
+        self.earlier = copies.by_folder(db)
+        self.copies: dict[str, Copy] = {}
+
+    @property
+    def has_written(self) -> bool:
+        return self.copies != self.earlier
+
+    def keep(self, folder: str, definition: Definition, changed: Extent) -> None:
+        earlier = self.earlier.get(folder)
+        table = Identifier(definition.schema, definition.table)
+        if changed == "anything" or not (earlier and earlier.definition.has_columns_of(definition)):
+            self._write_whole(folder, definition)
+            return
+        if changed == "nothing":
+            if earlier.definition == definition:
+                self.copies[folder] = earlier
+                return
+            differences.start(self.db)
+
+        removed = earlier.removed + differences.count(self.db)[0]
+        rows = scalar(self.db, "select reltuples from pg_class where oid = %s::regclass", [table.as_string()])
+        if removed > max(rows, FEW_ROWS):
+            self._write_whole(folder, definition)
+            return
+        header = files.Header(earlier.publication_id, asdict(definition))
+        write_difference(self.lake, self.db, paths.copy_path(folder, self.publication_id), header)
+        self.copies[folder] = Copy(self.publication_id, definition, removed)
+
+    def _write_whole(self, folder: str, definition: Definition) -> None:
+        table = Identifier(definition.schema, definition.table)
+        rows = _chunks(self.db, sql("select row(whole.*)::text, 1 from {table} as whole", table=table))
+        path = paths.copy_path(folder, self.publication_id)
+        files.write(self.lake, path, files.Header(None, asdict(definition)), rows)
+        self.copies[folder] = Copy(self.publication_id, definition)
+
+
+def write_difference(lake: Store, db: Connection, path: str, header: files.Header) -> None:
+    files.write(lake, path, header, _chunks(db, sql("select * from {it}", it=differences.DIFFERENCE)))
+
+
+def add_to_difference(db: Connection, batches: Iterator[pa.RecordBatch]) -> None:
+    with db.cursor().copy(sql("copy {it} from stdin csv", it=differences.DIFFERENCE)) as copy:
+        for batch in batches:
+            text = pa.BufferOutputStream()
+            csv.write_csv(batch, text, csv.WriteOptions(include_header=False))
+            copy.write(memoryview(text.getvalue()))
+
+
+def read_into(lake: Store, db: Connection, folder: str, publication_id: int, table: Identifier) -> Copy:
+    """Make `table` what the lake's copy was, as of the file of that publication."""
+    differences.start(db)
+    latest = None
+    previous: int | None = publication_id
+    while previous is not None:
+        with files.reading(lake, paths.copy_path(folder, previous)) as (header, batches):
+            add_to_difference(db, batches)
+        latest = latest or Definition(**header.definition)
+        previous = header.previous
+    assert latest
+    definitions.create(db, table, latest)
+    differences.add(db, table)
+    definitions.complete(db, table, latest)
+    return Copy(publication_id, latest, removed=differences.count(db)[0])
+
+
+def _chunks(db: Connection, query: Composed) -> Iterator[files.Rows]:
+    with db.transaction(), db.cursor("copying", row_factory=tuple_row) as cursor:
+        cursor.execute(query)
+        while rows := cursor.fetchmany(ROWS_AT_ONCE):
+            yield rows

@@ -1,0 +1,39 @@
+"""Makes the published and the stateful tables what the lake says they were. No model is needed for that."""
+
+from daybook.core.postgres import Connection, has_role
+from daybook.core.s3 import Store
+from daybook.ledger.builds import Model
+from daybook.ledger.copies import PUBLISHED, STATEFUL, Copy
+from daybook.ledger.stateful import Stateful
+from daybook.publish import configs, copies, tables
+from daybook.warehouse import kept, schemas
+
+
+def published(lake: Store, db: Connection, folder: str, publication_id: int) -> Copy:
+    """A table that is still there stays, with the views on it. A role that is gone gets no grant."""
+    schema, _, table = folder.removeprefix(PUBLISHED).partition(".")
+    scratch = schemas.Place(schemas.KEPT, table)
+    copy = copies.read_into(lake, db, folder, publication_id, scratch.relation)
+    model = Model(
+        scratch.schema,
+        table,
+        key=copy.definition.key,
+        is_mart=True,
+        day_column=None,
+        parents=[],
+        published_in=schema,
+        readers=[role for role in copy.definition.readers if role == "public" or has_role(db, role)],
+    )
+    if tables.has_same_shape(db, model):
+        tables.update(db, model, only_logged=False, is_noted=False)
+    else:
+        tables.replace(db, model)
+    configs.apply(db, model)
+    schemas.drop_relation(db, scratch.schema, table)
+    return copy
+
+
+def state(lake: Store, db: Connection, table: Stateful, publication_id: int) -> Copy:
+    copy = copies.read_into(lake, db, STATEFUL + table.name, publication_id, kept.relation(table))
+    kept.put_back(db, table)
+    return copy

@@ -1,0 +1,134 @@
+"""Reads one node of dbt's manifest. dbt does not promise to keep its objects, so read this when raising its version."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from daybook.core.errors import Blocked
+from daybook.ledger.builds import Kind, Model
+from daybook.transform import run_dates
+from daybook.warehouse import schemas
+
+BEFORE = "{{ check_lock() }}"
+AFTER = "{{ record_build() }}"
+# A template that can look at the rows that its model already has.
+READS_ITSELF = re.compile(r"\{[{%][^}]*\bthis\b")
+
+
+@dataclass(frozen=True)
+class Parsed:
+    """A model or snapshot that a run builds."""
+
+    node_id: str
+    name: str
+    model: Model
+    is_snapshot: bool
+    reads_days: bool
+    # A checksum of its file.
+    logic: str
+    # The raw tables that it descends from.
+    inputs: list[str]
+    has_unique_key: bool
+    # It appends without looking, so the same day twice would give its rows twice.
+    repeats_rows: bool
+    # Whether `--full-refresh` applies to it.
+    allows_refresh: bool
+    has_own_hooks: bool
+
+
+@dataclass(frozen=True)
+class Context:
+    """What the rest of the project says of a node."""
+
+    # The text of the ephemeral models that are inlined in it.
+    inlined: list[str]
+    # The names of the macros that read a date, and of those that read the model that calls them.
+    dated_macros: set[str]
+    looking_macros: set[str]
+    parents: list[str]
+    inputs: list[str]
+    published_in: str | None
+
+
+def parse(node: Any, context: Context) -> Parsed:
+    kind = _kind(node, context)
+    unique_key = _key_columns(node.config.get("unique_key") or [])
+    own_hooks = [hook for hook in hooks(node) if hook not in (BEFORE, AFTER)]
+    templates = [node.raw_code, *context.inlined, *own_hooks]
+    model = Model(
+        schema=node.schema,
+        table=node.alias,
+        # To dbt, an incremental model's unique_key says which rows are replaced together. It need not be unique.
+        key=unique_key if kind in ("plain", "patched") else [],
+        is_mart=context.published_in is not None,
+        day_column=node.config.meta.get("day_column"),
+        parents=context.parents,
+        kind=kind,
+        window=_window(node, unique_key) if kind == "windowed" else None,
+        published_in=context.published_in or schemas.ANALYTICS,
+        readers=_readers(node) if context.published_in else None,
+    )
+    is_snapshot = node.resource_type == "snapshot"
+    replaces_rows = bool(unique_key) and node.config.get("incremental_strategy") != "append"
+    return Parsed(
+        node_id=node.unique_id,
+        name=node.search_name,
+        model=model,
+        is_snapshot=is_snapshot,
+        reads_days=is_microbatch(node) or run_dates.are_read_by(templates, context.dated_macros),
+        logic=node.checksum.checksum,
+        inputs=context.inputs,
+        has_unique_key=replaces_rows,
+        repeats_rows=not (replaces_rows or run_dates.match(READS_ITSELF, templates, context.looking_macros)),
+        allows_refresh=not is_snapshot and node.config.full_refresh is not False,
+        has_own_hooks=bool(own_hooks or node.config.get("sql_header")),
+    )
+
+
+def hooks(node: Any) -> list[str]:
+    return [hook.sql for hook in (*node.config.pre_hook, *node.config.post_hook)]
+
+
+def is_microbatch(node: Any) -> bool:
+    return bool(node.config.materialized == "incremental" and node.config.incremental_strategy == "microbatch")
+
+
+def _kind(node: Any, context: Context) -> Kind:
+    if node.resource_type == "snapshot":
+        return "stateful"
+    if node.config.materialized == "patched":
+        return "patched"
+    if node.config.materialized != "incremental" or node.config.full_refresh:
+        return "plain"
+    if node.config.full_refresh is False:
+        return "stateful"
+    if is_microbatch(node):
+        return "windowed"
+    is_dated_elsewhere = run_dates.are_read_by([*context.inlined, *hooks(node)], context.dated_macros)
+    is_guarded = run_dates.only_when_incremental(node.raw_code, context.dated_macros)
+    return "windowed" if is_guarded and not is_dated_elsewhere else "stateful"
+
+
+def _window(node: Any, unique_key: list[str]) -> str | None:
+    partition_by = node.config.get("partition_by")
+    partition = partition_by.get("field") if isinstance(partition_by, dict) else partition_by
+    named = _key_columns(partition or node.config.get("event_time") or []) or unique_key
+    return node.config.meta.get("day_column") or next(iter(named), None)
+
+
+def _readers(node: Any) -> list[str] | None:
+    grants = {privilege.lstrip("+").lower(): roles for privilege, roles in node.config.grants.items()}
+    if others := grants.keys() - {"select"}:
+        raise Blocked(f"{node.name} grants `{min(others)}`, but a published table can only be read. Grant `select`.")
+    if "select" not in grants:
+        return None
+    return _key_columns(grants["select"] or [])
+
+
+def _key_columns(written: str | list[str]) -> list[str]:
+    """These names are SQL, so they are folded to lower case unless they are quoted."""
+    columns = []
+    for each in written.split(",") if isinstance(written, str) else written:
+        name = each.strip()
+        columns.append(name[1:-1].replace('""', '"') if name.startswith('"') else name.lower())
+    return columns
