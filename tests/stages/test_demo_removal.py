@@ -6,7 +6,6 @@ from daybook.core.errors import Blocked, Refused
 from daybook.operations.project import demo
 from daybook.operations.restore import restore
 from include.shop.extension import extension
-from tests.stages.test_restore import lose_warehouse
 from tests.support.project import add_example
 from tests.support.shop import day
 
@@ -47,7 +46,7 @@ def test_a_blocked_demo_goes_whole_and_the_users_source_carries_on_and_restores(
         stored += [f"{path} {store.read(path)!r}" for path in store.etags("")]
     assert [text for text in stored if "shop" in text or "orders" in text] == []
 
-    lose_warehouse(world)
+    world.lose_warehouse()
     restore(world.site)
     assert world.read("select * from analytics.paid_out") == [("1",)]
     drop_payout(world, 2)

@@ -73,7 +73,7 @@ def test_a_range_writes_the_same_objects_as_daily_runs(storage):
 def test_a_day_without_orders_is_published_and_announced(world):
     assert world.run(2).summary == "publication 1: no row changed"
     assert world.warehouse("select days, cardinality(tables) from daybook.publications where mark > 0") == [
-        ([day(2)], 6)
+        ([day(2)], 7)
     ]
 
 
