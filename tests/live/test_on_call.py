@@ -93,6 +93,15 @@ def test_the_watchdog_alerts_on_a_missed_deadline_and_makes_up_what_was_not_hear
     assert not old_log.exists()
     assert live.metadata("select count(*) > 0 from asset_event where source_dag_id = 'platform_watchdog'") == [(True,)]
 
+    # A run under way does not close the gap's alert, and a token that has run out is renewed.
+    live.set_paused("orders_daily", True)
+    live.airflow._http.headers["Authorization"] = "Bearer expired"
+    live.trigger(business_date="2026-03-22")
+    with patch.dict(os.environ, DAYBOOK_HOME=str(live.home)):
+        site = Site(load_settings(), lambda _: live.warehouse_url)
+        assert "shop has a gap" in watchdog.watch(site, live.airflow, datetime.now(UTC))
+    live.set_paused("orders_daily", False)
+
     # Until the morning's deadline, the day that is due is the one before yesterday.
     yesterday = datetime.now(ZoneInfo("America/New_York")).date() - timedelta(days=1)
     live.sh(f"daybook run {yesterday - timedelta(days=1)} {yesterday}")

@@ -12,7 +12,10 @@ def test_erase_then_restore_after_the_database_is_dropped(live):
     live.customer(900, 28, "new", email="customer900@example.com")
     live.order(900, 28, customer_id=900)
     live.sh("daybook run 2026-03-27 2026-03-28")
+    log = live.home / ".daybook/logs/old.log"
+    log.write_text("Key (email)=(customer900@example.com) is duplicated")
     assert '"raw_versions": 1' in live.sh("daybook erase customers 900 --why 'asked to'")
+    assert log.read_text() == f"Key (email)=({'*' * 23}) is duplicated"
     live.settle()
     published = oracle.everything(live.reader_url)
 

@@ -58,10 +58,11 @@ def test_kafka_gets_the_event(storage, monkeypatch):
 
 
 def test_lineage_leads_from_the_source_table_to_the_published_one(storage):
-    with serving(Inbox) as inbox, storage.world(lineage=f"{{type: http, url: '{inbox.url}'}}") as world:
+    with serving(Inbox) as inbox, storage.world(lineage=f"{{type: http, url: '{inbox.url}', timeout: 5}}") as world:
         world.order(1, 1)
         world.run(1)
         assert deliver(world) == {}
+    assert [event["eventType"] for _, _, event in inbox.taken[:2]] == ["START", "COMPLETE"]
     reached = {"shop.public.orders"}
     for _ in inbox.taken:
         for _, _, event in inbox.taken:

@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, Phase, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition, rule, run_state_machine_as_test
 
-from tests.support.history import LAST_DAY, History
+from tests.support.history import LAST_DAY, History, email_of
 
 IS_SOAK = bool(os.environ.get("SOAK"))
 SEEDS, HISTORIES_EACH = (20, 10) if IS_SOAK else (1, 3)
@@ -66,6 +66,7 @@ def machine(storage, finished):
                 elif self.world.shop(f"select 1 from {table} where {table[:-1]}_id = %s", [key]):
                     self.world.update(table, key, **values)
                 else:
+                    values = values | ({"email": email_of(key)} if table == "customers" else {})
                     self.world.insert(table, key, **{f"{table[:-1]}_id": key}, **values)
 
         @rule(
@@ -89,6 +90,18 @@ def machine(storage, finished):
         @rule(kind=st.sampled_from(["accept", "quarantine"]), order_id=keys)
         def decide(self, kind, order_id):
             self.history.decide(kind, order_id)
+
+        @rule(customer_id=st.integers(1, 2))
+        def erase(self, customer_id):
+            self.history.erase(customer_id)
+
+        @rule(batch=st.lists(changes(), max_size=3), first=day_numbers, steps=st.integers(1, 5), erases=st.booleans())
+        def go_back_to_a_backup(self, batch, first, steps, erases):
+            self.history.back_up()
+            self.start_run(batch, first, LAST_DAY, "reextract", steps, None)
+            if erases:
+                self.history.erase(1)
+            self.history.put_backup_back()
 
         # The next two need several changes to meet on one row, which chance alone seldom brings about.
         @rule(order_id=keys)

@@ -182,6 +182,8 @@ def test_an_analysts_open_transaction_is_ended_when_it_stands_in_the_way(world):
 
 def test_packages_warnings_freshness_and_the_keys_of_a_failing_test(world):
     world.write("rates/dbt_project.yml", "{name: rates, config-version: 2}")
+    hooks = "on-run-end: ['create table if not exists staging.runs (n int); insert into staging.runs values (1)']"
+    world.edit("dbt_project/dbt_project.yml", "flags:", f"{hooks}\nflags:")
     world.write("rates/macros/vat.sql", "{% macro vat() %}0.2{% endmacro %}")
     world.write("dbt_project/packages.yml", "packages: [{local: ../rates}]")
     taxed = "select order_id, region, amount * {{ rates.vat() }} as vat from " + ORDERS
@@ -206,6 +208,7 @@ models:
     world.order(2, 1, 10, region="north")
     world.run(1)
     assert world.read("select sum(vat) from analytics.taxed") == [(4,)]
+    assert world.warehouse("select count(*) from staging.runs") == [(1,)]
     warned, stale = read_status(world.site, datetime.now(UTC)).build_warnings
     assert warned.startswith("dbt warns of unique_taxed_vat")
     assert stale.startswith("The source watched.orders is stale")

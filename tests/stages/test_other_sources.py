@@ -6,6 +6,7 @@ from decimal import Decimal
 from urllib.parse import parse_qsl, urlsplit
 
 import pytest
+import yaml
 
 from daybook.core.errors import Blocked
 from examples.api.server import Desk
@@ -48,6 +49,8 @@ def test_an_api_is_read_page_by_page_through_rate_limits_and_exactly(world, desk
         ((403, ""), "answered 403"),
         ((200, '{"error": "busy"}'), "no list at `data`"),
         ((200, '{"data": [{"ticket_id": "x"}]}'), "record 11: ticket_id is 'x'"),
+        ((200, "<p>A customer's name</p>"), r"a page is not JSON\. Check include/sources/desk\.yml\.$"),
+        ((200, '{"data": [{"ticket_id": 1}, {"ticket_id": 1}]}'), "more than one record with the key 1"),
         ((200, '{"data": [], "next": "ftp://127.0.0.1/tickets"}'), "not its `url`"),
     ],
 )
@@ -56,6 +59,21 @@ def test_an_error_on_a_later_page_lands_nothing(world, desk, mood, cause):
     with pytest.raises(Blocked, match=cause):
         world.extract(1, 2, source="desk")
     assert world.site.lake.etags("") == {}
+
+
+def test_no_error_quotes_a_page_or_a_personal_field(world, desk, capfd):
+    world.edit("include/sources/desk.yml", "    key:", "    personal: [refund]\n    key:")
+    desk.moods = [(200, '{"data": [{"ticket_id": 1, "refund": "Lovelace"}]}')]
+    with pytest.raises(Blocked, match="record 11: refund ") as quoting:
+        world.extract(1, source="desk")
+    source = yaml.safe_load((world.home / "include/sources/desk.yml").read_text())
+    source["tables"]["tickets"]["paginator"] = {"type": "offset", "limit": 10, "total_path": "absent"}
+    world.write("include/sources/desk.yml", yaml.safe_dump(source))
+    with pytest.raises(Blocked, match="does not fit the table's `paginator`") as paging:
+        world.extract(1, source="desk")
+    said = f"{quoting.value} {paging.value} {capfd.readouterr()}"
+    assert "Lovelace" not in said
+    assert "Parcel" not in said
 
 
 class Paged(Desk):

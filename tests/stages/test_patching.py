@@ -84,7 +84,7 @@ def test_a_raw_row_that_moves_or_goes_touches_the_key_that_it_had(world):
     world.write(f"{MARTS}/spent.sql", "{{ config(unique_key='customer_id') }}" + touched)
     world.write(
         f"{MARTS}/by_update.sql",
-        """{{ config(materialized='incremental', unique_key='day') }}
+        """{{ config(materialized='incremental', unique_key='day', meta={'day_column': 'day'}) }}
         select updated_at::date as day, count(*) from {{ source('shop', 'orders') }}
         {% if is_incremental() %} where updated_at::date = '{{ var("run_date") }}' {% endif %} group by 1""",
     )

@@ -1,20 +1,11 @@
-"""The lake alone restores the warehouse, and an erasure reaches all of it."""
+"""The lake alone restores the warehouse."""
 
-import io
-
-import psycopg
-import pyarrow.parquet as pq
 import pytest
 
-from daybook.core.errors import Blocked, Refused
+from daybook.core.errors import Blocked
 from daybook.load.loading import load
-from daybook.operations.erasure import erase
 from daybook.operations.restore import restore
-from daybook.stack import bootstrap
 from tests.support import oracle
-from tests.support.shop import query
-
-EMAIL = "customer1@example.com"
 
 
 def test_a_restore_gives_the_last_publication_with_its_decisions_and_nothing_later(world, monkeypatch):
@@ -93,68 +84,3 @@ def test_published_tables_come_back_exactly_whatever_the_models_now_say(world):
     world.write("dbt_project/models/marts/stamped.sql", select)
     restore(world.site, skip_damaged=True)
     assert world.orders() == {1: 11, 2: 10}
-
-
-def places_with(world, text):
-    """Every version of every lake object, and every table of the warehouse, that holds the text."""
-    lake, found = world.site.lake, []
-    for version in lake.client.list_object_versions(Bucket=lake.bucket, Prefix=lake.prefix)["Versions"]:
-        body = lake.client.get_object(Bucket=lake.bucket, Key=version["Key"], VersionId=version["VersionId"])[
-            "Body"
-        ].read()
-        if text in str(pq.read_table(io.BytesIO(body)).to_pylist() if version["Key"].endswith(".parquet") else body):
-            found.append(version["Key"].removeprefix(lake.prefix))
-    for (table,) in world.warehouse(
-        "select format('%I.%I', schemaname, tablename) from pg_tables where tableowner = 'pipeline'"
-    ):
-        if world.warehouse(f"select 1 from {table} t where position('{text}' in t::text) > 0"):
-            found.append(table)
-    return found
-
-
-def test_an_erasure_resumes_reaches_everywhere_and_outlasts_every_way_back(storage, monkeypatch):
-    with storage.world(lake_url="s3://versioned") as world:
-        bootstrap.create_buckets(world.site)
-        world.site.lake.client.put_bucket_versioning(Bucket="versioned", VersioningConfiguration={"Status": "Enabled"})
-        mart = (
-            "{{ config(unique_key='customer_id') }} select customer_id, email"
-            " from {{ current_rows(source('shop', 'customers'), 'customer_id') }}"
-        )
-        world.write("dbt_project/models/marts/contacts.sql", mart)
-        for customer_id in (1, 2):
-            world.customer(customer_id, 1, "new", email=f"customer{customer_id}@example.com", full_name="A Customer")
-        world.order(1, 1, customer_id=1)
-        world.extract(1)
-        world.run(1)
-        world.revoke(world.decide("quarantine", "customers", 1))
-        assert {"analytics.contacts", "daybook.decided", "shop/customers/dt=2026-03-01/data.parquet"} <= set(
-            places_with(world, EMAIL)
-        )
-
-        table, sales = world.site.find_table("customers"), world.sales()
-        with monkeypatch.context() as crashing:
-            crashing.setattr(erase, "_erase_in_warehouse", lambda *_: 1 / 0)
-            with pytest.raises(ZeroDivisionError):
-                erase.erase(world.site, table, "1", "asked to", "tester")
-        receipt = erase.erase(world.site, table, "1", "asked to", "tester")
-        world.finish()
-        assert places_with(world, EMAIL) == []
-        assert (receipt.key, receipt.raw_versions) == ({"customer_id": 1}, 2)
-        assert "Customer" not in repr(receipt)
-
-        world.lose_warehouse()
-        restore(world.site)
-        world.extract(1, reextract=True)
-        world.reconcile()
-        assert (world.compared, world.sales()) == ("the warehouse matches the source", sales)
-        assert places_with(world, EMAIL) == []
-        assert world.read("select * from analytics.contacts order by 1") == [(1, None), (2, "customer2@example.com")]
-        with pytest.raises(Refused, match="None of its columns"):
-            erase.erase(world.site, world.site.find_table("orders"), "1", "asked to", "tester")
-
-
-@pytest.mark.parametrize("statement", ["select email from raw_shop.customers", "select * from daybook.decided"])
-def test_an_analyst_cannot_read_personal_columns(world, statement):
-    assert query(world.analyst_url, "select count(segment) from raw_shop.customers") == [(0,)]
-    with pytest.raises(psycopg.errors.InsufficientPrivilege):
-        query(world.analyst_url, statement)

@@ -6,6 +6,7 @@ import pytest
 from daybook.core.errors import DaybookError
 from daybook.stack import local
 from daybook.stack.services import Service
+from daybook.stack.state import State
 
 
 def test_a_service_that_fails_to_start_is_named_with_the_end_of_its_log(storage):
@@ -16,10 +17,12 @@ def test_a_service_that_fails_to_start_is_named_with_the_end_of_its_log(storage)
     storage.supervisor.keep_only(local.STORAGE)
 
 
-def test_the_lake_and_the_warehouse_outlive_a_restart_on_other_ports(world):
+def test_the_lake_and_the_warehouse_outlive_a_lost_state_file_and_a_restart_on_other_ports(world):
     world.order(1, 1)
     world.run(1)
     state = world.storage.state
+    State.path().unlink()
+    assert State.load().secrets.items() >= {"postgres": state.secret("postgres")}.items()
     local.stop()
     with (
         socket.create_server(("127.0.0.1", state.ports["volume"])),

@@ -72,6 +72,33 @@ def test_a_run_adds_its_days_only_to_what_reads_its_source_and_once_to_what_read
     assert logged.read("select * from analytics.balances order by 1") == [(day(1), 10), (day(2), 15)]
 
 
+def test_a_model_that_files_changes_under_their_day_keeps_them_and_a_late_day_is_pointed_out(world):
+    changes = """select updated_at::date as changed_on, order_id, status from {{ source('shop', 'orders') }}
+        {% if is_incremental() %} where updated_at::date = '{{ var("run_date") }}' {% endif %}"""
+    configs = {
+        "appended": "incremental_strategy='append'",
+        "keyed": "unique_key=['changed_on', 'order_id']",
+        "first_seen": "incremental_strategy='merge', unique_key='order_id', merge_exclude_columns=['status']",
+    }
+    for name, config in configs.items():
+        world.write(
+            f"dbt_project/models/marts/{name}.sql", f"{{{{ config(materialized='incremental', {config}) }}}}{changes}"
+        )
+    world.write(
+        "dbt_project/models/newer.sql",
+        """{{ config(materialized='incremental') }} select order_id, updated_at from {{ source('shop', 'orders') }}
+        {% if is_incremental() %} where updated_at > (select max(updated_at) from {{ this }}) {% endif %}""",
+    )
+    world.order(1, 1, status="placed")
+    world.run(1)
+    world.update("orders", 1, when=3, status="paid")
+    world.run(3)
+    for name, statuses in {"appended": "placed paid", "keyed": "placed paid", "first_seen": "placed"}.items():
+        assert world.read(f"select string_agg(status, ' ' order by changed_on) from analytics.{name}") == [(statuses,)]
+    world.run(2)
+    assert "newer already had later days when 2026-03-02 arrived" in str(world.warehouse(WARNINGS))
+
+
 def test_a_snapshot_keeps_what_it_saw_while_other_tables_were_blocked(world):
     world.write("dbt_project/snapshots/customer_history.sql", SNAPSHOT)
     world.customer(7, 1, "new")

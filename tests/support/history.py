@@ -13,16 +13,22 @@ from dbt.cli.main import dbtRunner
 from daybook.core.errors import Blocked, NotYet, Refused
 from daybook.core.s3 import Store
 from daybook.extract.reconcile import reconcile
+from daybook.operations.erasure.erase import erase
 from daybook.operations.restore import restore
 from daybook.transform import dbt
 from daybook.transform.build import Request, transform
 from include.shop.generator import TABLES
 from tests.support import oracle
+from tests.support.finding import places_with
 from tests.support.kinds import FOLDER, Kinds
 from tests.support.stages import STAGES
 from tests.support.world import days
 
 LAST_DAY = 4
+
+
+def email_of(customer_id):
+    return f"person{customer_id}@example.com"
 
 
 class Crash(BaseException):
@@ -32,13 +38,16 @@ class Crash(BaseException):
 class History:
     def __init__(self, world, with_every_kind):
         self.world, self.site = world, world.site
+        self.erased = set()
         self.kinds = Kinds(world) if with_every_kind else None
         self.runs, self.landed, self.quarantined = [], set(), []
         self.checked_build = self.rebuilt_build = self.last("build_id")
         world.shop("create schema lake; " + "".join(f"create table lake.{name} (like {name});" for name in TABLES))
 
     def last(self, column):
-        return self.world.warehouse(f"select {column} from daybook.builds order by build_id desc limit 1")[0][0]
+        return self.world.warehouse(f"select (select {column} from daybook.builds order by build_id desc limit 1)")[0][
+            0
+        ]
 
     def start(self, first, last, how):
         covered = days(first, max(first, last))
@@ -80,12 +89,12 @@ class History:
 
             transform(self.site, Request(covered), builder=stops_early)
         else:
-            # Extract writes five objects and load reads as many. Publish writes one, just before its commit.
-            method, calls = {"extract": "replace", "load": "download"}.get(name, "write"), count()
+            # Extract writes five objects and load reads as many. Publish creates one, just before its commit.
+            method, calls = "download" if name == "load" else "replace", count()
             original = getattr(Store, method)
 
-            def failing(*arguments):
-                result = original(*arguments)
+            def failing(*arguments, **options):
+                result = original(*arguments, **options)
                 if next(calls) >= (0 if name == "publish" else crash_after):
                     raise Crash
                 return result
@@ -101,6 +110,38 @@ class History:
             if kind == "quarantine":
                 versions = [row for row in self.versions("orders", decision.decision_id) if row["order_id"] == order_id]
                 self.quarantined.append((decision, content(versions[-1])))
+
+    def erase(self, customer_id):
+        self.rebuild_in_full()
+        with suppress(Refused):
+            table = self.site.find_table("customers")
+            assert erase(self.site, table, str(customer_id), "asked to", "tester").unreached == []
+            self.erased.add(customer_id)
+            self.landed = set()
+        self.check_erasures()
+
+    def check_erasures(self):
+        for customer_id in self.erased:
+            assert places_with(self.world, email_of(customer_id)) == []
+
+    def back_up(self):
+        self.rebuild_in_full()
+        self.world.copy_database("warehouse", "backup")
+
+    def put_backup_back(self):
+        """A run either goes on from there, or refuses until a restore. Readers end up with what they last saw."""
+        world = self.world
+        STAGES["load"](self.site, None)  # clears away the record of a publication that crashed
+        published = oracle.dump(world.warehouse_url)
+        has_published = world.warehouse("select from daybook.publications")
+        world.copy_database("backup", "warehouse")
+        try:
+            STAGES["load"](self.site, None)
+        except Blocked:
+            restore(self.site)
+        assert not has_published or oracle.dump(world.warehouse_url) == published
+        self.check_erasures()
+        self.checked_build = self.rebuilt_build = self.last("build_id")
 
     def rebuild_in_full(self):
         """While raw is as the latest build saw it, build every model from nothing, as the analyst."""
@@ -202,6 +243,7 @@ class History:
         self.advance(1, 5)
         assert self.last("verdict") == "published"
         world.assert_matches_source()
+        self.check_erasures()
         if self.kinds:
             self.kinds.check_days(LAST_DAY)
         published = oracle.dump(world.warehouse_url)

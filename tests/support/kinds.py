@@ -15,6 +15,7 @@ MODELS = {
     "k_running": BY_DAY.format("sum(sum(amount)) over (order by day)"),
     "k_log": """{{ config(materialized='incremental', incremental_strategy='append') }}
         select date '{{ var("run_date") }}' as day, count(*) from {{ ref('k_orders') }}""",
+    "k_people": "select customer_id as id, email as address from {{ source('shop', 'customers') }}",
     "k_history": "select order_id, amount, dbt_valid_to from {{ ref('k_snapshot') }}",
 }
 SNAPSHOT = """{% snapshot k_snapshot %}

@@ -84,6 +84,7 @@ def customer_versions(observations):
     """One customer's (segment, valid_from, valid_to), from each (observed_at, updated_at, segment, is_gone)."""
     versions, updates, previous = [], [], "gone"
     for observed_at, updated_at, segment, is_gone in observations:
+        updated_at = updated_at if updated_at and updated_at <= observed_at else None
         state = "gone" if is_gone else (segment,)
         if state != previous:
             if not versions:

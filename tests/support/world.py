@@ -83,6 +83,12 @@ class World(Shop):
         databases.create_warehouse(self.storage.state)
         bootstrap.prepare_warehouse(self.site)
 
+    def copy_database(self, original, copy):
+        with self.storage.superuser() as db:
+            db.execute("select pg_terminate_backend(pid, 5000) from pg_stat_activity where datname = %s", [original])
+            db.execute(f"drop database if exists {copy} with (force)")
+            db.execute(f"create database {copy} template {original} owner pipeline")
+
     def lake_object(self, table, number):
         return pq.read_table(io.BytesIO(self.site.lake.read(f"shop/{table}/dt={day(number)}/data.parquet")))
 

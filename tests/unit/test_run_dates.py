@@ -2,7 +2,7 @@
 
 import pytest
 
-from daybook.transform import run_dates
+from daybook.transform import guards, run_dates
 
 DATE = "{{ var('run_date') }}"
 
@@ -17,12 +17,17 @@ DATE = "{{ var('run_date') }}"
         (f"{{% if is_incremental() or true %}} {DATE} {{% endif %}}", False),
         (f"{{% if not is_incremental() %}} {DATE} {{% endif %}}", False),
         (f"select {DATE} {{% if is_incremental() %}} where {DATE} {{% endif %}}", False),
+        (f"{{% if not is_incremental() %}} 1 {{% else %}} {DATE} {{% endif %}}", True),
+        ("{% set day = var('run_date') %} {% if is_incremental() %} {{ day }} {% endif %}", True),
+        ("{% set day = var('run_date') %} {% set same = day %} {{ same }}", False),
+        ("select 1 {{ only_new() }}", True),
         ("select {{ utils.today() }}", False),
         (f"select today() {{# {DATE} #}}", False),
     ],
 )
 def test_whether_a_whole_build_is_the_same_on_any_day(template, is_guarded):
-    assert run_dates.only_when_incremental(template, {"today"}) == is_guarded
+    macros = guards.Macros.of({"today": DATE, "only_new": "{% if is_incremental() %} {{ today() }} {% endif %}"})
+    assert guards.only_when_incremental(template, macros) == is_guarded
 
 
 def test_a_macro_is_dated_through_the_macros_that_it_calls():

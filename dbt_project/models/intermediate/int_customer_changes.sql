@@ -2,7 +2,14 @@
 
 with observations as (
 
-    select * from {{ touched(ref('stg_shop__customer_observations'), 'customer_id') }}
+    select
+        customer_id,
+        observed_at,
+        segment,
+        is_gone,
+        -- A change cannot have been made after it was seen.
+        case when updated_at <= observed_at then updated_at end as updated_at
+    from {{ touched(ref('stg_shop__customer_observations'), 'customer_id') }}
 
 ),
 

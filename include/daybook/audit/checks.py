@@ -3,10 +3,11 @@
 from contextlib import closing
 from dataclasses import dataclass
 
-from daybook.audit import deletes, totals, volume
+from daybook.audit import completeness, deletes, totals, volume
 from daybook.audit.candidate import Candidate
-from daybook.audit.suites import Deletes, load_suite
+from daybook.audit.suites import Deletes, load_suite, require_no_stray_suite
 from daybook.audit.values import Validation, Validator
+from daybook.core.contracts import require_no_stray_contract
 from daybook.core.postgres import Connection
 from daybook.core.site import Site
 from daybook.ledger import loads, publications
@@ -27,6 +28,8 @@ class Audit:
 
 def run_checks(site: Site, db: Connection, build: Build) -> Audit:
     """For the holder of the lock."""
+    require_no_stray_suite(site)
+    require_no_stray_contract(site.settings)
     published_mark = publications.published_mark(db)
     batches = loads.batches_between(db, published_mark, build.mark)
     candidate = Candidate(site, db, published_mark, build.mark, batches, build.by_table)
@@ -38,6 +41,7 @@ def run_checks(site: Site, db: Connection, build: Build) -> Audit:
             with db.transaction():
                 # Statistics are always older than the latest load, and would have Postgres scan all of raw for it.
                 db.execute("set local enable_seqscan = off")
+                findings += completeness.findings(candidate, table)
                 findings += totals.findings(candidate, table)
                 findings += deletes.findings(candidate, table, suite.deletes if suite else Deletes())
             if suite:

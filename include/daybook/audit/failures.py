@@ -4,14 +4,14 @@ import json
 import shlex
 from dataclasses import dataclass
 from datetime import date
-from typing import Any
+from textwrap import shorten
 
-from psycopg.sql import SQL, Identifier
+from psycopg.sql import Composable, Identifier
 
 from daybook.audit.candidate import Candidate
 from daybook.audit.suites import Check, Suite
 from daybook.core.keys import key_text
-from daybook.core.postgres import definitions, names, records, sql_file
+from daybook.core.postgres import definitions, names, real_day, records, sql_file
 from daybook.core.sources import Table
 from daybook.ledger import decisions
 from daybook.ledger.findings import SHUTS_THE_GATE, Finding
@@ -19,6 +19,7 @@ from daybook.warehouse import raw, schemas
 
 SAMPLE_KEYS = 10
 MAX_KEYS = 100_000
+OBSERVED_LENGTH = 200
 # The rows that a check is run on.
 VIEW_NAME = "audited_rows"
 VIEW = Identifier(schemas.AUDIT, VIEW_NAME)
@@ -35,41 +36,36 @@ class FailingRow:
     last_day: date | None
 
 
-def describe(candidate: Candidate, table: Table, suite: Suite, check: Check, result: dict[str, Any]) -> Finding | None:
-    """None, if people have let through all that fails."""
-    let_through = decisions.let_through(candidate.db, table, check.name)
-    if "unexpected_index_query" not in result:
-        return _of_aggregate(candidate, table, check, result, let_through)
+def of_rows(candidate: Candidate, table: Table, suite: Suite, check: Check, keys: Composable) -> Finding | None:
+    """`keys` selects those of the rows that fail. None, if people have let them all through."""
     query = sql_file(
         __file__,
         "failing_rows.sql",
-        unexpected=SQL(result["unexpected_index_query"].rstrip("; \n").replace("%%", "%")),
+        unexpected=keys,
         rows=VIEW,
         key=names(table.key),
         key_types=definitions(table.key_types),
-        day=Identifier(suite.day) if suite.day else None,
+        day=real_day(suite.day),
         latest=raw.latest(table, "failing", candidate.mark),
         content=raw.content("version"),
-        let_through=let_through,
+        let_through=decisions.let_through(candidate.db, table, check.name),
         limit=MAX_KEYS if check.severity in SHUTS_THE_GATE else SAMPLE_KEYS,
     )
     rows = records(candidate.db, FailingRow, query)
-    return _of_rows(candidate, table, check, rows) if rows else None
+    return _naming(candidate, table, check, rows) if rows else None
 
 
-def _of_aggregate(
-    candidate: Candidate, table: Table, check: Check, result: dict[str, Any], let_through: list[str]
-) -> Finding | None:
+def of_aggregate(candidate: Candidate, table: Table, check: Check, observed: str) -> Finding | None:
     """An aggregate has no rows to name, so an approval covers it until the next publication."""
     item = {"after_load": candidate.published_mark}
-    if item in map(json.loads, let_through):
+    if item in map(json.loads, decisions.let_through(candidate.db, table, check.name)):
         return None
-    message = f"{table.name} fails `{check.name}` (observed: {result.get('observed_value')})."
+    message = f"{table.name} fails `{check.name}` (observed: {shorten(observed, OBSERVED_LENGTH)})."
     next_step = "Fix it at the source and run again."
     return Finding(check.name, table.source, table.name, check.severity, message, next_step, items=[json.dumps(item)])
 
 
-def _of_rows(candidate: Candidate, table: Table, check: Check, rows: list[FailingRow]) -> Finding:
+def _naming(candidate: Candidate, table: Table, check: Check, rows: list[FailingRow]) -> Finding:
     total = rows[0].total
     sample = [] if table.has_personal_key else [key_text(table, row.key) for row in rows[:SAMPLE_KEYS]]
     where = "; ".join([_keys_named(sample, total), *_days_named(rows[0])])

@@ -1,16 +1,27 @@
 """The files in include/expectations: a Great Expectations suite for each source table."""
 
 from datetime import date
-from typing import Any
+from typing import Any, Self
 
 import yaml
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
-from daybook.core.config import Config, checking
-from daybook.core.errors import Refused
+from daybook.core.config import Config, checking, read_config, require_no_others
 from daybook.core.settings import Settings
+from daybook.core.site import Site
 from daybook.core.sources import Table
 from daybook.ledger.findings import Severity
+
+NOT_ON_POSTGRES = {
+    "expect_column_values_to_be_dateutil_parseable",
+    "expect_column_values_to_be_decreasing",
+    "expect_column_values_to_be_increasing",
+    "expect_column_values_to_be_json_parseable",
+    "expect_column_values_to_match_json_schema",
+    "expect_column_values_to_match_strftime_format",
+    "expect_query_results_to_match_comparison",
+    "expect_table_row_count_to_equal_other_table",
+}
 
 
 class Dated(Config):
@@ -18,6 +29,12 @@ class Dated(Config):
 
     since: date | None = None
     until: date | None = None
+
+    @model_validator(mode="after")
+    def _holds_on_some_day(self) -> Self:
+        if self.since and self.until and self.since > self.until:
+            raise ValueError("`since` is after `until`")
+        return self
 
     def holds_on(self, day: date) -> bool:
         return (self.since or day) <= day <= (self.until or day)
@@ -48,6 +65,13 @@ class Check(Dated):
     kwargs: dict[str, Any] = {}
     where: str = "true"
 
+    @field_validator("type")
+    @classmethod
+    def _can_run(cls, type_: str) -> str:
+        if type_ in NOT_ON_POSTGRES:
+            raise ValueError(f"{type_} cannot run on one table of Postgres. Write a dbt test")
+        return type_
+
     @field_validator("kwargs")
     @classmethod
     def _has_no_row_condition(cls, kwargs: dict[str, Any]) -> dict[str, Any]:
@@ -66,19 +90,31 @@ class Suite(Config):
     volume: list[Volume] = []
     deletes: Deletes = Deletes()
 
+    @model_validator(mode="after")
+    def _can_be_honoured(self) -> Self:
+        if not self.day and (self.volume or any(check.since or check.until for check in self.checks)):
+            raise ValueError("`volume`, and a check with dates, need `day`")
+        named = [check.name for check in self.checks]
+        if repeated := {name for name in named if named.count(name) > 1}:
+            raise ValueError(f"two checks are called {min(repeated)}")
+        return self
+
 
 def suite_file(table: Table) -> str:
     return f"include/expectations/{table.source}/{table.name}.yml"
+
+
+def require_no_stray_suite(site: Site) -> None:
+    home = site.settings.home
+    rule = "A suite is include/expectations/<source>/<table>.yml, for a table that its source lists"
+    require_no_others(home / "include" / "expectations", {home / suite_file(table) for table in site.tables}, rule)
 
 
 def load_suite(settings: Settings, table: Table) -> Suite | None:
     path = settings.home / suite_file(table)
     if not path.exists():
         return None
-    try:
-        # Unlike in other files, scalars keep YAML's types here: no model says what an expectation's kwargs are.
-        values = yaml.safe_load(path.read_bytes())
-    except yaml.YAMLError as error:
-        raise Refused(f"Cannot read {path}: {error}") from None
+    # Unlike in other files, scalars keep YAML's types here: no model says what an expectation's kwargs are.
+    values = read_config(path, yaml.CSafeLoader)
     with checking(path):
         return Suite.model_validate(values)

@@ -13,6 +13,7 @@ from daybook.core.days import Days, checked, day_of, midnight, parse_day
 from daybook.core.errors import FAILED, HELD, OK, Refused
 from daybook.core.settings import Settings
 from daybook.core.site import Site
+from daybook.ledger import stateful
 from daybook.ledger.coverage import coverage
 from daybook.operations.airflow_api import FINISHED, UNDER_WAY, Airflow, DagRun
 from daybook.orchestration.connections import open_site
@@ -46,6 +47,12 @@ def parse_arguments() -> argparse.Namespace:
     return arguments
 
 
+def _runs_at_once(site: Site) -> int:
+    """A stateful model builds on the day before, so the days have to come in order."""
+    with site.warehouse() as db:
+        return 1 if stateful.known(db) else site.settings.backfill_parallelism
+
+
 def backfill() -> int:
     arguments = parse_arguments()
     site = open_site()
@@ -57,7 +64,7 @@ def backfill() -> int:
     last = _day(arguments.end_date or arguments.start_date, "--end-date", settings)
     days = checked(settings, Days(first, last), datetime.now(UTC))
     conf = _conf(arguments.conf)
-    at_once = arguments.max_active_runs or settings.backfill_parallelism
+    at_once = arguments.max_active_runs or _runs_at_once(site)
 
     airflow = Airflow()
     follow.require_unpaused(airflow, dag)

@@ -46,6 +46,7 @@ def add(name: Name, url: Url, schema: Schemas = None, timezone: Zone = None) -> 
     console.print(
         f"Wrote {source.file}{models}. "
         f"The password is in Airflow's Connection {source.connection}.\n"
+        "Nothing is copied until you have run it. "
         f"Look them over, then load the history:  daybook run {site.settings.start_date} LAST_DAY --source {name}"
     )
 
@@ -59,6 +60,18 @@ def remove(name: str) -> None:
     sources.remove(site, find_source(site, name))
     _parse_again(site)
     console.print(f"Removed {name}. Its lake objects, raw tables and Connection are kept.")
+
+
+@app.command()
+def purge(name: str) -> None:
+    """Remove the columns that its file lists as left_out from the lake and the warehouse, for good."""
+    from daybook.cli.support.deciding import finish_erasing
+    from daybook.operations.erasure.purge import purge
+
+    site = open_site()
+    summary, unreached = purge(site, find_source(site, name))
+    console.print(summary)
+    raise typer.Exit(finish_erasing(unreached))
 
 
 def _parse_again(site: Site) -> None:

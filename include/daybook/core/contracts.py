@@ -1,10 +1,11 @@
 """What each DAG promises, as the typed data in include/contracts. The DAG and its documentation are built from it."""
 
+from pathlib import Path
 from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from daybook.core.config import Config, checking, read_yaml
+from daybook.core.config import Config, checking, read_config, require_no_others
 from daybook.core.errors import Refused
 from daybook.core.settings import Settings
 from daybook.core.site import Site
@@ -119,13 +120,23 @@ def contracted_dags(site: Site) -> list[str]:
 
 
 def _own_dags(settings: Settings) -> list[str]:
-    names = [path.stem for path in (settings.home / "include" / "contracts").glob("*.yml")]
-    return sorted(set(names) - {DAILY, RECONCILE})
+    return sorted({path.stem for path in _files(settings)} - {DAILY, RECONCILE})
+
+
+def _files(settings: Settings) -> list[Path]:
+    return list((settings.home / "include" / "contracts").glob("*.yml"))
+
+
+def require_no_stray_contract(settings: Settings) -> None:
+    folder = settings.home / "include" / "contracts"
+    require_no_others(folder, _files(settings), "A contract is include/contracts/<dag_id>.yml")
 
 
 def _load(settings: Settings, name: str, dag_id: str, source: str = "") -> Contract:
     path = settings.home / "include" / "contracts" / f"{name}.yml"
-    values = _filled(read_yaml(path), source) | {"dag_id": dag_id}
+    values = _filled(read_config(path), source)
+    if values.setdefault("dag_id", dag_id) != dag_id:
+        raise Refused(f"Fix {path}: a DAG's id is the name of its contract's file. Remove `dag_id`.")
     for key, value in settings.contracts.get(dag_id, {}).items():
         values[key] = values.get(key, {}) | value if isinstance(value, dict) else value
     with checking(f"{path}, or `contracts` in daybook.yml"):

@@ -87,6 +87,13 @@ def cast(value: Composable | None, type_: str) -> Composed:
     return sql("{value}::{type}", value=value, type=SQL(type_))
 
 
+def real_day(column: str | None) -> Composed:
+    """A date column, with null for a day that Python cannot hold, such as infinity."""
+    if not column:
+        return cast(None, "date")
+    return sql("case when {day} between '0001-01-01' and '9999-12-31' then {day} end", day=Identifier(column))
+
+
 def scalar(db: Connection, query: Query, params: Params | None = None) -> Any:
     """The first value of the first row, or None."""
     row = db.execute(query, params).fetchone()

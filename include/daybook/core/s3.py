@@ -2,6 +2,7 @@
 
 import json
 from functools import cache
+from pathlib import Path
 from typing import IO, Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 
@@ -9,6 +10,8 @@ import boto3
 import botocore.session
 from botocore.config import Config
 from botocore.exceptions import ClientError
+
+from daybook.core import disk
 
 CONFIG = Config(
     max_pool_connections=16,
@@ -46,6 +49,7 @@ class Store:
         self.bucket, self.prefix = split_url(f"{self.url}/")
         login = urlsplit(connection_url)
         options = dict(parse_qsl(login.query))
+        self._folder = options.get("folder")
         self.client = session().client(
             "s3",
             aws_access_key_id=unquote(login.username or "") or None,
@@ -59,11 +63,20 @@ class Store:
     def address(self, path: str) -> dict[str, str]:
         return {"Bucket": self.bucket, "Key": self.prefix + path}
 
-    def etags(self, prefix: str) -> dict[str, str]:
-        """The path and ETag of every object whose path starts with `prefix`."""
-        pages = self.client.get_paginator("list_objects_v2").paginate(Bucket=self.bucket, Prefix=self.prefix + prefix)
+    def sync(self) -> None:
+        """S3 has stored an object once it has answered. The local SeaweedFS has not, so its `folder` is flushed."""
+        if self._folder:
+            disk.flush_recent(Path(self._folder))
+
+    def etags(self, prefix: str, after: str | None = None) -> dict[str, str]:
+        """The path and ETag of every object whose path starts with `prefix`, and sorts after `after`."""
+        start = {"StartAfter": self.prefix + after} if after else {}
+        paginator = self.client.get_paginator("list_objects_v2")
+        pages = paginator.paginate(Bucket=self.bucket, Prefix=self.prefix + prefix, **start)
         listed = (each for page in pages for each in page.get("Contents", ()))
-        return {each["Key"].removeprefix(self.prefix): each["ETag"] for each in listed}
+        found = {each["Key"].removeprefix(self.prefix): each["ETag"] for each in listed}
+        # In a bucket with versioning, SeaweedFS also lists what does not sort after it.
+        return {path: etag for path, etag in found.items() if path > (after or "")}
 
     def download(self, path: str, file: IO[bytes]) -> str:
         """Copy an object into `file`, and return the ETag of what was copied."""
@@ -95,13 +108,13 @@ class Store:
         for path in self.etags(prefix):
             self.delete(path)
 
-    def delete_versions(self, prefix: str, keep_latest: bool) -> None:
+    def delete_old_versions(self, prefix: str) -> None:
         """In a bucket with versioning, a write or a delete only hides what was there."""
         paginator = self.client.get_paginator("list_object_versions")
         pages = paginator.paginate(Bucket=self.bucket, Prefix=self.prefix + prefix)
         versions = [each for page in pages for each in page.get("Versions", ())]
         for version in versions:
-            if not (keep_latest and version["IsLatest"]):
+            if not version["IsLatest"]:
                 self.client.delete_object(Bucket=self.bucket, Key=version["Key"], VersionId=version["VersionId"])
 
     def write_json(self, path: str, value: Any) -> None:

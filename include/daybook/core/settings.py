@@ -10,7 +10,7 @@ import yaml
 from pydantic import AfterValidator, Field, model_validator
 from pydantic_settings import BaseSettings, InitSettingsSource, PydanticBaseSettingsSource, SettingsConfigDict
 
-from daybook.core.config import Zone, checking, read_yaml
+from daybook.core.config import Zone, checking, read_config
 from daybook.core.errors import Refused
 
 PREFIX = "DAYBOOK_"
@@ -97,8 +97,13 @@ def load_settings(**overrides: Any) -> Settings:
 
 def _read_file(folder: Path, environment: str | None) -> dict[str, Any]:
     """What daybook.yml sets, with the chosen environment's block on top. A key with no value sets nothing."""
-    values = read_yaml(folder / "daybook.yml")
+    if (folder / "daybook.yaml").exists():
+        raise Refused(f"{folder / 'daybook.yaml'} would be ignored. The settings are in daybook.yml. Move them there.")
+    values = read_config(folder / "daybook.yml")
     blocks = values.pop("environments", {})
+    for name, block in (blocks or {}).items():
+        if unknown := set(block or ()) - VARIABLES.keys():
+            raise Refused(f"Fix daybook.yml: the environment {name} has `{min(unknown)}`, which is no setting.")
     chosen = environment or values.get("environment") or "dev"
     if blocks and chosen not in blocks:
         raise Refused(f"daybook.yml has no environment {chosen!r}. It has: {', '.join(blocks)}.")

@@ -8,7 +8,7 @@ from psycopg.sql import Identifier
 from pydantic import AfterValidator, Field, model_validator
 
 from daybook.core import pgtypes
-from daybook.core.config import Config, Zone, checking, read_yaml
+from daybook.core.config import Config, Zone, checking, read_config, require_no_others
 from daybook.core.errors import Refused
 
 Name = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]{0,39}$")]
@@ -36,6 +36,8 @@ class Table(Config):
     def _names_listed_columns(self) -> Self:
         if unknown := self.named_columns() - set(self.columns):
             raise ValueError(f"{', '.join(sorted(unknown))} must be listed under columns")
+        if both := set(self.left_out) & set(self.columns):
+            raise ValueError(f"{min(both)} is under both `columns` and `left_out`. Take it out of one")
         return self
 
     def named_columns(self) -> set[str]:
@@ -154,6 +156,8 @@ class Input(Config):
     def _is_one_condition(self) -> Self:
         if sum(map(bool, (self.sql, self.marker, self.dag))) != 1:
             raise ValueError("give one of sql, marker and dag")
+        if self.dag and self.connection:
+            raise ValueError("`connection` goes with `sql` or `marker`")
         return self
 
 
@@ -178,6 +182,8 @@ class Source(Config):
         written = dict(values.get("tables", {}))
         if not written:
             raise ValueError("list at least one table under `tables`")
+        if any({"source", "name"} & set(table) for table in written.values()):
+            raise ValueError("a table takes its name from its key under `tables`. Use `origin` for the source's name")
         tables = {name: {"source": source, "name": name} | dict(table) for name, table in written.items()}
         return {"connection": cls.default_connection(source), "dags": source} | values | {"tables": tables}
 
@@ -237,12 +243,21 @@ KINDS: dict[str, type[Source]] = {"postgres": PostgresSource, "http": HttpSource
 
 
 def load_sources(home: Path) -> dict[str, Source]:
-    paths = sorted((home / "include" / "sources").glob("*.yml"))
-    return {path.stem: _load_source(path) for path in paths}
+    folder = home / "include" / "sources"
+    paths = sorted(path for path in folder.glob("*.yml") if not path.name.startswith("."))
+    require_no_others(folder, paths, "A source is include/sources/<name>.yml")
+    sources = {path.stem: _load_source(path) for path in paths}
+    by_dags: dict[str, Source] = {}
+    for source in sources.values():
+        if (other := by_dags.setdefault(source.dags, source)) is not source:
+            raise Refused(f"{other.file} and {source.file} would both have the DAG {source.daily_dag}. Change `dags`.")
+    return sources
 
 
 def _load_source(path: Path) -> Source:
-    values = read_yaml(path) | {"name": path.stem}
+    values = read_config(path)
+    if values.setdefault("name", path.stem) != path.stem:
+        raise Refused(f"Fix {path}: a source's name is that of its file. Remove `name`.")
     model = KINDS.get(str(values.get("kind", "postgres")))
     if not model:
         raise Refused(f"Fix {path}: `kind` must be one of {', '.join(KINDS)}.")

@@ -8,7 +8,7 @@ from daybook.core.site import Site
 from daybook.core.sources import Source
 from daybook.extract.kinds import extractor_of
 from daybook.extract.protocol import Request
-from daybook.ledger import decisions, findings, locks
+from daybook.ledger import decisions, findings, loads, locks
 from daybook.ledger.coverage import coverage
 
 
@@ -34,7 +34,8 @@ def extract(
     wanted = days_to_read(site, source, [day for day in days if day not in leave], reextract)
     with locks.extracting(site) as db:
         blocking = findings.blocking_keys(db, source.name)
-        if not (wanted or blocking or extractor.has_more_to_read(db)):
+        unread = loads.unread_days_by_table(db, source)
+        if not (wanted or blocking or unread or extractor.has_more_to_read(db)):
             return f"{days}: published already, so the source was left alone"
-        request = Request(wanted, is_scheduled, blocking, decisions.erased_keys(db, source.name))
+        request = Request(wanted, is_scheduled, blocking, decisions.erased_keys(db, source.name), unread)
         return f"{days}: {extractor.land(request)}"

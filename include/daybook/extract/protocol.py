@@ -21,6 +21,11 @@ class Request:
     # The rows that keep the gate shut, and those whose personal columns must not land.
     blocking: Keys = field(default_factory=dict)
     erased: Keys = field(default_factory=dict)
+    # For each table that was listed late, the days that its source has loaded without it.
+    unread: dict[str, set[date]] = field(default_factory=dict)
+
+    def days_of(self, table: str) -> list[date]:
+        return sorted({*self.days, *self.unread.get(table, ())})
 
 
 class Extractor(Protocol):

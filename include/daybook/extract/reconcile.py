@@ -3,7 +3,8 @@
 from daybook.core.site import Site
 from daybook.core.sources import Source
 from daybook.extract.kinds import extractor_of
-from daybook.ledger import decisions, locks
+from daybook.extract.protocol import Request
+from daybook.ledger import decisions, loads, locks
 from daybook.ledger.coverage import coverage
 
 
@@ -13,4 +14,9 @@ def reconcile(site: Site, source: Source) -> str:
         loaded = coverage(db, source.name).loaded
         if not loaded:
             return "no day has landed yet, so there is nothing to compare"
-        return extractor_of(site, source).reconcile(loaded, decisions.erased_keys(db, source.name))
+        extractor = extractor_of(site, source)
+        erased = decisions.erased_keys(db, source.name)
+        unread = loads.unread_days_by_table(db, source)
+        if unread or extractor.has_more_to_read(db):
+            extractor.land(Request([], erased=erased, unread=unread))
+        return extractor.reconcile(loaded, erased)

@@ -4,6 +4,7 @@ Each file is Parquet, with the columns `image` (the row as Postgres writes it) a
 """
 
 import json
+from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
@@ -44,6 +45,15 @@ def write(lake: Store, path: str, header: Header, chunks: Iterable[Rows]) -> Non
                 writer.write_batch(pa.record_batch(list(zip(*rows, strict=True)), schema=schema))
         file.seek(0)
         lake.write(path, file)
+
+
+def is_sound(lake: Store, path: str) -> bool:
+    try:
+        with reading(lake, path) as (_, batches):
+            deque(batches, maxlen=0)
+    except Unreadable:
+        return False
+    return True
 
 
 @contextmanager

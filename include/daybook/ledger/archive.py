@@ -1,17 +1,18 @@
 """The ledger's copy in the lake: a JSON record of each publication and each decision. A restore starts from these."""
 
+import io
 import json
 from dataclasses import asdict, astuple, dataclass
 from datetime import date, datetime
 from typing import TYPE_CHECKING, Any
 
 from daybook.core.days import Days, ranges
-from daybook.core.errors import Blocked, Refused
+from daybook.core.errors import Refused
 from daybook.core.postgres import Connection
 from daybook.core.threads import map_ahead
 from daybook.lake import paths
-from daybook.ledger import loads
-from daybook.ledger.decisions import Decision, Item
+from daybook.ledger import authority, builds, copies, decisions, loads, publications, stateful
+from daybook.ledger.decisions import Decision
 from daybook.ledger.publications import Publication
 from daybook.ledger.stateful import Stateful
 
@@ -22,6 +23,9 @@ if TYPE_CHECKING:
 FORMAT = 2
 READS_AT_ONCE = 4
 
+# An object's path, and the time of one of its batches.
+BatchName = tuple[str, datetime]
+
 
 @dataclass(frozen=True)
 class PublicationRecord:
@@ -29,7 +33,7 @@ class PublicationRecord:
 
     publication: Publication
     after_mark: int
-    batches: list[tuple[str, datetime]]
+    batches: list[BatchName]
     decisions: list[int]
     # What models read as run_date and end_date.
     run_days: Days | None
@@ -38,13 +42,38 @@ class PublicationRecord:
     stateful: list[Stateful]
 
 
-def is_warehouse_lost(lake: "Store", db: Connection) -> bool:
-    """Whether the warehouse is empty although its lake has been published from."""
-    return not loads.last_load(db) and bool(lake.etags(paths.PUBLICATIONS))
+def record_of(db: Connection, publication: Publication) -> PublicationRecord:
+    """From the ledger, which knows the tables of the latest publication only."""
+    after_mark = publications.mark_before(db, publication)
+    is_latest = publication.publication_id == publications.next_id(db) - 1
+    files = {folder: copy.publication_id for folder, copy in copies.by_folder(db).items()}
+    return PublicationRecord(
+        publication,
+        after_mark=after_mark,
+        batches=[(each.path, each.observed_at) for each in loads.batches_between(db, after_mark, publication.mark)],
+        decisions=decisions.ids_between(db, after_mark, publication.mark),
+        run_days=builds.latest_days(db),
+        copies=files if is_latest and files else None,
+        stateful=stateful.known(db) if is_latest else [],
+    )
+
+
+def create_publication(lake: "Store", db: Connection, publication: Publication) -> None:
+    fields = _publication_fields(record_of(db, publication))
+    _create(lake, db, paths.publication_path(publication.publication_id), fields)
+
+
+def create_decision(lake: "Store", db: Connection, decision: Decision) -> None:
+    _create(lake, db, paths.decision_path(decision.decision_id), asdict(decision))
 
 
 def write_publication(lake: "Store", record: PublicationRecord) -> None:
-    fields = asdict(record.publication) | {
+    """Over what is there. This is for erasing, and for mending."""
+    _write(lake, paths.publication_path(record.publication.publication_id), _publication_fields(record))
+
+
+def _publication_fields(record: PublicationRecord) -> dict[str, Any]:
+    return asdict(record.publication) | {
         "after_mark": record.after_mark,
         "batches": record.batches,
         "decisions": record.decisions,
@@ -52,26 +81,25 @@ def write_publication(lake: "Store", record: PublicationRecord) -> None:
         "copies": record.copies,
         "stateful": [_stateful_fields(table) for table in record.stateful],
     }
-    _write(lake, paths.publication_path(record.publication.publication_id), fields)
 
 
-def read_publications(lake: "Store") -> list[PublicationRecord]:
-    return [_publication_record(fields) for fields in _read_all(lake, paths.PUBLICATIONS)]
+def read_publications(lake: "Store", damaged: list[str]) -> list[PublicationRecord]:
+    """The path of each that cannot be read is added to `damaged`."""
+    return [_publication_record(fields) for fields in _read_all(lake, paths.PUBLICATIONS, damaged)]
 
 
 def write_decision(lake: "Store", decision: Decision) -> None:
     _write(lake, paths.decision_path(decision.decision_id), asdict(decision))
 
 
-def rewrite_items(lake: "Store", decision_id: int, items: list[Item]) -> None:
-    path = paths.decision_path(decision_id)
-    _write(lake, path, _read(lake, path) | {"items": items})
+def is_sound(lake: "Store", path: str) -> bool:
+    return _read(lake, path) is not None
 
 
-def read_decisions(lake: "Store") -> list[Decision]:
+def read_decisions(lake: "Store", damaged: list[str]) -> list[Decision]:
     return [
         Decision(**fields | {"decided_at": datetime.fromisoformat(fields["decided_at"])})
-        for fields in _read_all(lake, paths.DECISIONS)
+        for fields in _read_all(lake, paths.DECISIONS, damaged)
     ]
 
 
@@ -115,17 +143,28 @@ def _write(lake: "Store", path: str, fields: dict[str, Any]) -> None:
     lake.write_json(path, {"format": FORMAT} | fields)
 
 
-def _read_all(lake: "Store", prefix: str) -> list[dict[str, Any]]:
-    return list(map_ahead(lambda path: _read(lake, path), sorted(lake.etags(prefix)), READS_AT_ONCE))
+def _create(lake: "Store", db: Connection, path: str, fields: dict[str, Any]) -> None:
+    """What it names is on the disk before it is."""
+    lake.sync()
+    text = json.dumps({"format": FORMAT, "turn": authority.turn(db)} | fields, default=str)
+    if not lake.replace(path, io.BytesIO(text.encode()), etag=None) and lake.read(path) != text.encode():
+        raise authority.behind(lake, db)
+    lake.sync()
 
 
-def _read(lake: "Store", path: str) -> dict[str, Any]:
+def _read_all(lake: "Store", prefix: str, damaged: list[str]) -> list[dict[str, Any]]:
+    found = sorted(lake.etags(prefix))
+    read = dict(zip(found, map_ahead(lambda path: _read(lake, path), found, READS_AT_ONCE), strict=True))
+    damaged += [path for path, fields in read.items() if fields is None]
+    return [fields for fields in read.values() if fields]
+
+
+def _read(lake: "Store", path: str) -> dict[str, Any] | None:
     try:
         fields: dict[str, Any] = json.loads(lake.read(path))
-    except ValueError:
-        raise Blocked(
-            f"{lake.url}/{path} is damaged. Nothing was changed. Put back an earlier version of it."
-        ) from None
+    except (ValueError, lake.client.exceptions.NoSuchKey):
+        return None
+    fields.pop("turn", None)
     if fields.pop("format") > FORMAT:
         raise Refused(f"A later Daybook wrote {lake.url}/{path}. Upgrade this one.")
     return fields

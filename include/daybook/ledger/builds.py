@@ -1,6 +1,6 @@
 """Each dbt build, the models that it made, and the gate's verdict on it."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from datetime import datetime
 from typing import Literal
 
@@ -9,7 +9,8 @@ from psycopg.types.json import Jsonb
 from psycopg.types.range import Range
 
 from daybook.core.days import Days
-from daybook.core.postgres import Connection, pairs, records, scalar
+from daybook.core.postgres import Connection, pairs, records, scalar, scalars
+from daybook.core.sources import Table
 from daybook.warehouse.schemas import ANALYTICS, Place
 
 Verdict = Literal["passed", "held", "blocked", "published"]
@@ -29,6 +30,8 @@ class Model(Place):
     is_mart: bool
     day_column: str | None
     parents: list[str]
+    # The raw tables that it descends from.
+    inputs: list[str] = field(default_factory=list)
     kind: Kind = "plain"
     # The column by which a windowed model's rows are replaced.
     window: str | None = None
@@ -57,6 +60,7 @@ class Build:
     mark: int
     # A checksum of the dbt project.
     logic: str
+    started_at: datetime
     is_finished: bool
     error: str | None
     verdict: Verdict | None
@@ -103,6 +107,15 @@ def latest_days(db: Connection) -> Days | None:
 def built_places(db: Connection) -> list[Place]:
     """Every private table that a build may have made."""
     return records(db, Place, "select * from daybook.places")
+
+
+def tables_made_from(db: Connection, table: Table) -> set[str]:
+    """The names of all tables that any build has made from that raw table."""
+    query = """
+        select distinct value ->> 'table' from daybook.builds, jsonb_each(models)
+        where value -> 'inputs' ? %(raw)s or value -> 'parents' ? %(raw)s
+    """
+    return set(scalars(db, query, {"raw": table.raw_name}))
 
 
 def add_places(db: Connection, places: list[Model]) -> None:
@@ -175,6 +188,7 @@ def _one(db: Connection, query: str, *params: object) -> Build | None:
         build_id=row.build_id,
         mark=row.mark,
         logic=row.logic,
+        started_at=row.started_at,
         is_finished=row.finished_at is not None,
         error=row.error,
         verdict=row.verdict,

@@ -17,22 +17,24 @@ STATEFUL = "stateful/"
 
 @dataclass(frozen=True)
 class Copy:
-    """The publication that wrote its latest file, and how many rows have gone since its last whole one."""
+    """The publications that wrote its files, from the last whole one on, and how many rows have gone since that."""
 
-    publication_id: int
+    files: list[int]
     definition: Definition
     removed: int = 0
+
+    @property
+    def publication_id(self) -> int:
+        return self.files[-1]
 
 
 def by_folder(db: Connection) -> dict[str, Copy]:
     rows = db.execute("select * from daybook.copies")
-    return {row.folder: Copy(row.publication_id, Definition(**row.definition), row.removed) for row in rows}
+    return {row.folder: Copy(row.files, Definition(**row.definition), row.removed) for row in rows}
 
 
 def replace(db: Connection, copies: dict[str, Copy]) -> None:
-    rows = [
-        (folder, copy.publication_id, Jsonb(asdict(copy.definition)), copy.removed) for folder, copy in copies.items()
-    ]
+    rows = [(folder, copy.files, Jsonb(asdict(copy.definition)), copy.removed) for folder, copy in copies.items()]
     db.execute("delete from daybook.copies")
     db.cursor().executemany("insert into daybook.copies values (%s, %s, %s, %s)", rows)
 

@@ -1,10 +1,13 @@
 """What people have decided. Each decision counts as a load, and takes that load's number."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Literal
 
-from daybook.core.postgres import Connection, pairs, record, records, scalar, scalars
+from psycopg.sql import Composable
+from psycopg.sql import Literal as Quoted
+
+from daybook.core.postgres import Connection, joined, pairs, record, records, scalar, scalars, sql
 from daybook.core.sources import Table
 from daybook.ledger import builds, loads
 
@@ -62,6 +65,12 @@ def history(db: Connection) -> list[Decision]:
     return records(db, Decision, "select * from daybook.decisions order by decision_id")
 
 
+def with_items(db: Connection, decision_id: int) -> Decision:
+    [decision] = records(db, Decision, "select * from daybook.decisions where decision_id = %s", [decision_id])
+    items = db.execute("select check_name, item::text from daybook.decided where decision_id = %s", [decision_id])
+    return replace(decision, items=[(check, item) for check, item in items])
+
+
 def revocations(db: Connection) -> dict[int, int]:
     """For each decision that was taken back, the one that took it back."""
     return pairs(db, "select revokes, decision_id from daybook.decisions where revokes is not null")
@@ -83,21 +92,32 @@ def ids_between(db: Connection, after: int, mark: int) -> list[int]:
 
 def let_through(db: Connection, table: Table, check: str) -> list[str]:
     """The items, as JSON, that people have accepted or approved for one check."""
-    query = "select item::text from daybook.in_force where (source, table_name, check_name) = (%s, %s, %s)"
-    return scalars(db, query, [table.source, table.name, check])
+    query = "select {item} from daybook.in_force where (source, table_name, check_name) = ({named})"
+    named = joined(map(Quoted, (table.source, table.name, check)))
+    return scalars(db, sql(query, item=_listed_part(table), named=named))
+
+
+def _listed_part(table: Table) -> Composable:
+    """A row's content as JSON, less the columns that are no longer read. Other items are left as they are."""
+    query = """
+        case when jsonb_typeof(item) = 'object' and item ?& {key}::text[]
+        then item - array(select jsonb_object_keys(item) except select unnest({columns}::text[]))
+        else item end::text
+    """
+    return sql(query, key=table.key, columns=list(table.columns))
 
 
 def quarantines(db: Connection, table: Table) -> dict[str, bool]:
     """The content of each row that was ever put in quarantine, and whether it still is."""
     query = """
-        select item::text, bool_or(later.decision_id is null)
+        select {item}, bool_or(later.decision_id is null)
         from daybook.decided
         join daybook.decisions as decision using (decision_id)
         left join daybook.decisions as later on later.revokes = decision.decision_id
-        where decision.kind = 'quarantine' and (decision.source, decision.table_name) = (%s, %s)
-        group by item
+        where decision.kind = 'quarantine' and (decision.source, decision.table_name) = ({source}, {table})
+        group by 1
     """
-    return pairs(db, query, [table.source, table.name])
+    return pairs(db, sql(query, item=_listed_part(table), source=table.source, table=table.name))
 
 
 def erased_keys(db: Connection, source: str) -> dict[str, list[str]]:

@@ -5,37 +5,56 @@ from dataclasses import replace
 
 from psycopg.sql import Identifier
 
-from daybook.core.postgres import Connection, scalar, scalars, sql_file
+from daybook.core.postgres import Connection, scalars, sql, sql_file
 from daybook.core.s3 import Store
 from daybook.core.sources import Table
 from daybook.lake import paths
-from daybook.ledger import archive, copies
+from daybook.ledger import archive, copies, decisions
 from daybook.ledger.publications import with_schema
-from daybook.warehouse import raw
+from daybook.warehouse.schemas import Place
+
+# The columns in which a message may have quoted a value.
+MESSAGES = {"attempts": "summary", "builds": "error", "findings": "message", "holds": "message"}
+MESSAGES |= {"incidents": "body", "outbox": "body"}
+# The ledger's tables that can hold a personal value.
+TABLES = [Place("daybook", table) for table in (*MESSAGES, "decided", "erasing")]
 
 
-def blank_personal(lake: Store, db: Connection, table: Table, key: str) -> None:
-    """Findings, holds and decisions name a row by its whole content."""
-    blanks = json.dumps(dict.fromkeys(raw.erasable_columns(db, table)))
-    parts = {"source": table.source, "table": table.name, "key": key, "blanks": blanks}
+def remember_values(db: Connection, table: Table, key: str, values: list[str]) -> list[str]:
+    """Returns them, with those that an unfinished erasure of that row has left."""
+    row = [table.source, table.name, key]
+    db.execute("insert into daybook.erasing select %s, %s, %s, unnest(%s::text[])", [*row, values])
+    return scalars(db, "select distinct value from daybook.erasing where (source, table_name, key) = (%s, %s, %s)", row)
+
+
+def forget_values(db: Connection, table: Table, key: str) -> None:
+    query = "delete from daybook.erasing where (source, table_name, key) = (%s, %s, %s)"
+    db.execute(query, [table.source, table.name, key])
+
+
+def blank_items(lake: Store, db: Connection, table: Table, key: str, columns: list[str]) -> None:
+    """Findings, holds and decisions name a row by its whole content. The key {} stands for every row."""
+    parts = {"source": table.source, "table": table.name, "key": key, "blanks": json.dumps(dict.fromkeys(columns))}
     for name in ("findings", "holds"):
         db.execute(sql_file(__file__, "erase_in_items.sql", ledger_table=Identifier("daybook", name), **parts))
-    items_query = "select json_agg(array[check_name, item::text]) from daybook.decided where decision_id = %s"
     for decision_id in set(scalars(db, sql_file(__file__, "erase_in_decisions.sql", **parts))):
-        archive.rewrite_items(lake, decision_id, scalar(db, items_query, [decision_id]))
-    lake.delete_versions(paths.DECISIONS, keep_latest=True)
+        archive.write_decision(lake, decisions.with_items(db, decision_id))
 
 
-def vacuum(db: Connection) -> None:
-    """Dead row versions and the planner's samples hold values too."""
-    db.execute("vacuum analyze daybook.decided, daybook.findings, daybook.holds")
+def blank_messages(db: Connection, pattern: str) -> None:
+    """The pattern's first group is what stands before a value."""
+    statement = (
+        r"update {table} set {text} = regexp_replace({text}, {pattern}, '\1[erased]', 'gi') where {text} ~* {pattern}"
+    )
+    for table, column in MESSAGES.items():
+        db.execute(sql(statement, table=Identifier("daybook", table), text=Identifier(column), pattern=pattern))
 
 
 def forget_source(lake: Store, db: Connection, source: str, tables: list[str]) -> None:
     """Forget a source's batches and decisions, and that these tables were built. Publications keep their numbers."""
-    gone = [decision.decision_id for decision in archive.read_decisions(lake) if decision.source == source]
+    gone = [decision.decision_id for decision in archive.read_decisions(lake, []) if decision.source == source]
     folders = [copies.PUBLISHED + with_schema(table) for table in tables]
-    for record in archive.read_publications(lake):
+    for record in archive.read_publications(lake, []):
         others = [name for name in record.publication.tables if name not in tables]
         kept = replace(
             record,

@@ -6,8 +6,8 @@ from datetime import date, datetime
 
 from psycopg.types.json import Jsonb
 
-from daybook.core.postgres import Connection, pairs, records, scalar, sql_file
-from daybook.core.sources import Table
+from daybook.core.postgres import Connection, pairs, records, scalar, scalars, sql_file
+from daybook.core.sources import Source, Table
 
 
 @dataclass(frozen=True)
@@ -64,6 +64,34 @@ def record_batches(db: Connection, batches: Iterable[LoadedBatch]) -> None:
         for batch in batches:
             columns = vars(batch) | {"source_sums": Jsonb(batch.source_sums)}
             copy.write_row(list(columns.values()))
+
+
+def assign(db: Connection, batches: list[tuple[str, datetime]], load_id: int) -> None:
+    """For a restore, which has loaded at once what earlier loads took."""
+    query = """
+        update daybook.batches set load_id = %s
+        where (path, observed_at) in (select * from unnest(%s::text[], %s::timestamptz[]))
+    """
+    db.execute(query, [load_id, [path for path, _ in batches], [at for _, at in batches]])
+
+
+def catch_up_clock(db: Connection, observed_at: datetime) -> None:
+    """A new warehouse must not give a snapshot an earlier time than one that the lake has."""
+    db.execute("update daybook.observations set latest = %(at)s where latest < %(at)s", {"at": observed_at})
+
+
+def unread_days(db: Connection, table: Table) -> set[date]:
+    """The days that its source has loaded without it, because it was listed later."""
+    query = """
+        select day from daybook.batches where source = %s and day is not null
+        group by day having not bool_or(table_name = %s)
+    """
+    return set(scalars(db, query, [table.source, table.name]))
+
+
+def unread_days_by_table(db: Connection, source: Source) -> dict[str, set[date]]:
+    """Of the tables that have any."""
+    return {name: days for name, table in source.tables.items() if (days := unread_days(db, table))}
 
 
 def batches_between(db: Connection, after: int, mark: int) -> list[LoadedBatch]:

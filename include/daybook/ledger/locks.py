@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 
 from daybook.core.postgres import Connection, record, scalar
 from daybook.core.site import Site
+from daybook.ledger import authority
 
 WAREHOUSE = 0xDA7B00C
 EXTRACTS = WAREHOUSE + 1
@@ -22,11 +23,13 @@ class Holder:
 
 
 @contextmanager
-def locked(site: Site, holder: str) -> Iterator[Connection]:
+def locked(site: Site, holder: str, may_be_behind: bool = False) -> Iterator[Connection]:
     """A connection that holds the warehouse's lock. Closing it, or dying, frees the lock."""
     with site.warehouse() as db:
         db.execute("set statement_timeout = 0; set idle_session_timeout = 0")
         db.execute("select pg_advisory_lock(%s)", [WAREHOUSE])
+        if not may_be_behind:
+            authority.require_level(site.lake, db)
         # This waits for any model that an earlier holder's dbt is still writing, and stops the rest of them.
         db.execute("update daybook.epoch set epoch = epoch + 1, holder = %s, since = now()", [holder])
         yield db
@@ -50,9 +53,14 @@ def holder(db: Connection) -> Holder | None:
 def extracting(site: Site) -> Iterator[Connection]:
     """A connection for the length of an extract. An erasure waits until it has closed."""
     with site.warehouse() as db:
+        # The record may be one whose transaction is about to commit. Taking the lock settles that.
+        if authority.unknown_records(site.lake, db):
+            with locked(site, "extract"):
+                pass
         db.execute("set idle_session_timeout = 0")
         db.execute("select pg_advisory_lock_shared(%s)", [EXTRACTS])
         yield db
+        site.lake.sync()
 
 
 def wait_for_extracts(site: Site) -> None:

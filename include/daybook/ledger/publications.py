@@ -29,6 +29,11 @@ def published_mark(db: Connection) -> int:
     return int(scalar(db, "select coalesce(max(mark), 0) from daybook.publications"))
 
 
+def mark_before(db: Connection, publication: Publication) -> int:
+    query = "select coalesce(max(mark), 0) from daybook.publications where publication_id < %s"
+    return int(scalar(db, query, [publication.publication_id]))
+
+
 def last_publication(db: Connection) -> Publication | None:
     return record(db, Publication, "select * from daybook.publications order by publication_id desc limit 1")
 

@@ -11,13 +11,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pgpq import ArrowToPostgresBinaryEncoder
 from psycopg import Copy
-from psycopg.sql import Identifier
+from psycopg.sql import Composable, Identifier
 
+from daybook.core import pgtypes
 from daybook.core.postgres import Connection, cast, definitions, joined, names, sql
 from daybook.core.sources import Table
 from daybook.lake import arrow, paths
 from daybook.lake.objects import LakeObject
-from daybook.warehouse import raw
+from daybook.warehouse import raw, raw_columns
 
 COPY_BYTES = 4 << 20
 HEADER = b"PGCOPY\n\xff\r\n\0" + bytes(8)
@@ -58,7 +59,7 @@ def append(
         sent += len(chunk.data)
         return chunk.shape, sent // COPY_BYTES
 
-    chunks = (chunk for lake_object, times in wanted for chunk in _encode(lake_object, times, load_id))
+    chunks = (chunk for lake_object, times in wanted for chunk in _encode(lake_object, table, times, load_id))
     # A group ends only once the next chunk has been encoded, so that happens while Postgres is still taking rows.
     for (shape, _), alike in groupby(chunks, shape_and_turn):
         with _copying(db, table, shape) as copy:
@@ -68,11 +69,12 @@ def append(
     return counts
 
 
-def _encode(lake_object: LakeObject, times: Collection[datetime], load_id: int) -> Iterator[Chunk]:
+def _encode(lake_object: LakeObject, table: Table, times: Collection[datetime], load_id: int) -> Iterator[Chunk]:
     path = lake_object.path
-    shape = Shape(list(lake_object.types.items()), lake_object.rows.as_text)
+    types = {column: type_ for column, type_ in lake_object.types.items() if column not in table.left_out}
+    shape = Shape(list(types.items()), lake_object.rows.as_text & types.keys())
     with lake_object:
-        for rows in lake_object.read():
+        for rows in lake_object.read([*types, arrow.DELETED, arrow.OBSERVED_AT]):
             if len(times) < len(lake_object.batches):
                 rows = rows.filter(pc.is_in(rows[arrow.OBSERVED_AT], pa.array(list(times), arrow.INSTANT)))
             found = pc.value_counts(rows[arrow.OBSERVED_AT]).to_pylist()
@@ -87,6 +89,12 @@ def _as_binary(rows: pa.RecordBatch) -> bytes:
     encoder = ArrowToPostgresBinaryEncoder(rows.schema)
     encoder.write_header()
     return bytes(encoder.write_batch(rows) + encoder.finish().removesuffix(TRAILER))
+
+
+def _as_in_raw(db: Connection, table: Table, column: str, in_lake: str | None, in_raw: str) -> Composable:
+    if in_lake in (None, in_raw) or pgtypes.holds(in_raw, in_lake or ""):
+        return cast(Identifier(column), in_raw)
+    return raw_columns.converted(db, table, column, "text", in_raw)
 
 
 @contextmanager
@@ -105,6 +113,6 @@ def _copying(db: Connection, table: Table, shape: Shape) -> Iterator[Copy]:
         yield copy
         copy.write(TRAILER)
     if not is_direct:
-        values = joined(cast(Identifier(name), present[name]) for name in sent_as)
+        values = joined(_as_in_raw(db, table, name, types.get(name), present[name]) for name in sent_as)
         insert = "insert into {raw} ({columns}) select {values} from incoming; drop table incoming"
         db.execute(sql(insert, raw=table.raw, columns=columns, values=values))

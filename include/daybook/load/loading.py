@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime
 
-from daybook.core.errors import Blocked
 from daybook.core.postgres import Connection, names, sql
 from daybook.core.s3 import Store
 from daybook.core.site import Site
@@ -12,7 +11,7 @@ from daybook.core.sources import Source, Table
 from daybook.core.threads import map_ahead
 from daybook.lake import paths
 from daybook.lake.objects import Batch, LakeObject
-from daybook.ledger import archive, decisions, loads, locks
+from daybook.ledger import decisions, loads, locks
 from daybook.ledger.coverage import coverage
 from daybook.ledger.loads import LoadedBatch
 from daybook.load import copying
@@ -25,11 +24,6 @@ BULK_ROWS = 50_000
 def load(site: Site) -> str:
     """Load every landed batch that raw lacks, whichever run landed it. Returns a summary."""
     with locks.locked(site, "load") as db, db.transaction():
-        if archive.is_warehouse_lost(site.lake, db):
-            raise Blocked(
-                f"The warehouse is empty, and {site.lake.url} has been published from before.\n"
-                "Bring back what readers saw, and the decisions behind it:  daybook restore"
-            )
         waiting = [each for source in site.sources.values() for each in _waiting(site.lake, db, source)]
         if not waiting:
             return "nothing new in the lake"
@@ -127,4 +121,6 @@ def _append(
     )
     loads.record_batches(db, records)
     loads.record_etags(db, whole)
+    if taken:
+        loads.catch_up_clock(db, max(at for _, at in taken))
     return counts.total()

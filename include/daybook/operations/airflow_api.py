@@ -100,6 +100,10 @@ class Airflow:
             if "Authorization" not in self._http.headers:
                 self._log_in()
             response = self._http.request(method, url, json=body, params=params)
+            # A token lasts a day by default, and a backfill may wait for longer.
+            if response.status_code in (httpx.codes.UNAUTHORIZED, httpx.codes.FORBIDDEN):
+                self._log_in()
+                response = self._http.request(method, url, json=body, params=params)
         except httpx.TransportError as error:
             raise Unreachable(f"Airflow does not answer at {self.url} ({error}). Start it with `make up`.") from None
         if response.status_code == httpx.codes.NOT_FOUND:
@@ -110,6 +114,8 @@ class Airflow:
         return response.json() if response.content else {}
 
     def _log_in(self) -> None:
+        self._http.headers.pop("Authorization", None)
+        self._http.cookies.clear()
         response = self._http.post("/auth/token", json=self._login)
         if response.is_error:
             raise Refused(f"Airflow refused the login of {self._login['username']}. Check DAYBOOK_AIRFLOW_PASSWORD.")

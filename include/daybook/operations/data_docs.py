@@ -25,7 +25,7 @@ def write_page(site: Site, validation: "Validation") -> None:
 
     # The values are left out: a column may be personal, and the page has a wider audience than raw.
     for each in validation.result.results:
-        each.result = {name: value for name, value in each.result.items() if not isinstance(value, list)}
+        each.result = {name: value for name, value in each.result.items() if isinstance(value, int | float)}
     page = DefaultJinjaPageView().render(ValidationResultsPageRenderer().render(validation.result))
     finding = validation.finding
     site.reports.write(page_path(finding.source, finding.table_name, finding.check_name), page.encode(), "text/html")

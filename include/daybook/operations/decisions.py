@@ -24,10 +24,10 @@ def decide(site: Site, propose: Callable[[Connection], Proposal], why: str, who:
         raise Refused("Say why, with --why: whoever finds this decision later will need to know.")
     with locks.locked(site, "a decision") as db, db.transaction():
         if not loads.last_load(db):
-            raise Refused("The warehouse is empty. Run a day first, or:  daybook restore")
+            raise Refused("The warehouse is empty. Run a day first.")
         decision = decisions.make(db, propose(db), why, who)
         apply(site, db, decision)
-        archive.write_decision(site.lake, decision)
+        archive.create_decision(site.lake, db, decision)
     return decision
 
 

@@ -2,18 +2,23 @@
 
 import io
 from collections.abc import Callable, Iterable, Iterator
+from datetime import UTC, datetime
 from functools import partial
 from secrets import randbelow, token_hex
 
 import psycopg
 from botocore.exceptions import BotoCoreError, ClientError
 
-from daybook.core.errors import DaybookError
+from daybook.audit import suites
+from daybook.core.contracts import require_no_stray_contract
+from daybook.core.errors import DaybookError, Refused
 from daybook.core.postgres import scalar
 from daybook.core.problems import POOLER, Problem, postgres_problems
 from daybook.core.site import Site
 from daybook.core.sources import Source
 from daybook.extract.kinds import extractor_of
+from daybook.ledger import authority, locks
+from daybook.operations import lake_check
 
 WRONG_ETAG = f'"{"0" * 32}"'
 
@@ -21,12 +26,14 @@ WRONG_ETAG = f'"{"0" * 32}"'
 def examine(site: Site) -> Iterator[tuple[str, list[Problem]]]:
     """Each part that can be checked, with its problems."""
     checks: dict[str, Callable[[], Iterable[Problem] | None]] = {
+        "project": partial(_project, site),
         "warehouse": partial(_warehouse, site),
         "lake": partial(_store, site, site.settings.lake_url),
         "reports": partial(_store, site, site.settings.reports_url),
     }
     for source in site.sources.values():
         checks[f"source {source.name}"] = partial(_source, site, source)
+    checks["lake against the ledger"] = partial(_against_ledger, site)
     for name, check in checks.items():
         try:
             if (problems := check()) is not None:
@@ -34,6 +41,16 @@ def examine(site: Site) -> Iterator[tuple[str, list[Problem]]]:
         except (psycopg.Error, BotoCoreError, ClientError, DaybookError) as error:
             is_pooler = "startup parameter" in str(error)
             yield name, [Problem("error", POOLER if is_pooler else f"{str(error).strip()}\nCheck its Connection.")]
+
+
+def _project(site: Site) -> Iterator[Problem]:
+    try:
+        require_no_stray_contract(site.settings)
+        suites.require_no_stray_suite(site)
+        for table in site.tables:
+            suites.load_suite(site.settings, table)
+    except Refused as error:
+        yield Problem("error", str(error))
 
 
 def _warehouse(site: Site) -> Iterator[Problem]:
@@ -66,6 +83,17 @@ def _store(site: Site, url: str) -> Iterator[Problem]:
             yield Problem("error", f"{cause} Use an S3 with strong consistency.")
     finally:
         store.delete(path)
+
+
+def _against_ledger(site: Site) -> Iterator[Problem]:
+    with site.warehouse() as db:
+        if authority.unknown_records(site.lake, db) and not locks.holder(db):
+            yield Problem("error", str(authority.behind(site.lake, db)))
+            return
+        for source in site.sources.values():
+            losses = lake_check.find(site.lake, db, source, datetime.now(UTC))
+            if losses.paths:
+                yield Problem("error", f"It has lost {losses}. Mend it:  daybook reconcile --source {source.name}")
 
 
 def _source(site: Site, source: Source) -> Iterable[Problem] | None:

@@ -102,7 +102,10 @@ class _Round:
 
     def _gaps(self, source: Source, contract: Contract, days: Coverage) -> Iterator[Alert]:
         found = gaps(self.site.settings, days.loaded, until=max(days.loaded)) if days.loaded else []
-        if not found or any(self.airflow.runs(source.daily_dag, state=UNDER_WAY)):
+        key = f"gap {source.daily_dag}"
+        is_open = any(incident.key == key for incident in incidents.open_incidents(self.db, "watchdog"))
+        # A backfill leaves gaps while it runs. They open no alert, and do not close one either.
+        if not found or (not is_open and any(self.airflow.runs(source.daily_dag, state=UNDER_WAY))):
             return
         shown = found[:SHOWN_GAPS]
         listed = ", ".join(map(str, shown))
@@ -110,7 +113,7 @@ class _Round:
             listed += " and more"
         steps = "".join(f"\nRun:  {gap.command(source.name)}" for gap in shown)
         yield Alert(
-            key=f"gap {source.daily_dag}",
+            key=key,
             contract=contract,
             title=f"{source.name} has a gap",
             body=f"No run has landed {listed}.{steps}",

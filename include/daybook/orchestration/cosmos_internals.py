@@ -23,7 +23,7 @@ class BuildOperator(DbtBuildLocalOperator):  # type: ignore[misc]
     def run_dbt_runner(self, command: list[str], env: dict[str, str], cwd: str, **kwargs: Any) -> Any:
         """Cosmos would have dbt parse the project again, and so lose what Daybook has set on its models."""
         with chdir(cwd):
-            return dbt.run(command[1:], env, self.manifest)
+            return dbt.run([*command[1:], dbt.SILENT], env, self.manifest, dbt.print_progress)
 
     def handle_exception_dbt_runner(self, result: Any) -> None:
         """The caller reads the result itself, to tell bad data from a lost connection."""

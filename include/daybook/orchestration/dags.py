@@ -47,6 +47,8 @@ def dag_of(dag_id: str) -> Iterator[DAG]:
         },
     ) as dag:
         yield dag
+    if unknown := contract.pools.keys() - dag.task_dict.keys():
+        raise Refused(f"Fix the contract of {dag_id}: `pools` names {min(unknown)}, which is none of its tasks.")
     for task in dag.tasks:
         task.pool = contract.pools.get(task.task_id, task.pool)
 

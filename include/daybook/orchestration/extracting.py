@@ -1,13 +1,14 @@
 """The tasks that read a source."""
 
 from dataclasses import asdict
-from datetime import date
+from datetime import UTC, date, datetime
 from typing import TYPE_CHECKING, Any
 
 from airflow.sdk import task
 
+from daybook.core.contracts import PARAMS
 from daybook.core.days import ONE_DAY, Days, gaps, with_missed
-from daybook.core.errors import Blocked
+from daybook.core.errors import Blocked, Refused
 from daybook.core.site import Site
 from daybook.core.sources import FileSource, Source
 from daybook.ledger.coverage import coverage
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
 MAX_FILES = 1024  # Airflow's limit on mapped tasks
 # An optional input's task may be skipped, and so is the task for each file when there is no file.
 DESPITE_SKIPS = "none_failed"
+# What a run's conf may hold. Daybook's own commands pass the last two.
+CONF = {*PARAMS, "rebuild", "adds_no_day"}
 
 
 def extract_days(source: Source) -> Any:
@@ -41,6 +44,9 @@ def extract(source: str) -> None:
     from daybook.extract import daily
 
     with current_run() as run:
+        run.require_first_run(run.site.sources[source])
+        if unknown := run.context["params"].keys() - CONF - set(run.context["dag"].params):
+            raise Refused(f"The run's conf has `{min(unknown)}`, which is none of: {', '.join(PARAMS)}.")
         if run.is_a("scheduled"):
             run.summary = _extract_with_missed_days(run, run.site.sources[source])
         else:
@@ -74,6 +80,7 @@ def list_files(source: str) -> list[dict[str, str]]:
     from daybook.extract import daily
 
     with current_run() as run:
+        run.require_first_run(run.site.sources[source])
         days = daily.days_to_read(run.site, run.site.sources[source], list(run.days), run.flag("reextract"))
         files = _file_extractor(run.site, source).list_files(days)
         if len(files) > MAX_FILES:
@@ -103,8 +110,10 @@ def _file_extractor(site: Site, name: str) -> "FileExtractor":
 
 @task
 def compare(source: str) -> None:
-    """Land whatever the source now holds and raw does not."""
+    """Mend what the lake has lost. Then land whatever the source now holds and raw does not."""
     from daybook.extract.reconcile import reconcile
+    from daybook.operations.lake_check import check_and_mend
 
     with current_run() as run:
-        run.summary = reconcile(run.site, run.site.sources[source])
+        mended = check_and_mend(run.site, run.site.sources[source], datetime.now(UTC))
+        run.summary = "\n".join(filter(None, [reconcile(run.site, run.site.sources[source]), mended]))

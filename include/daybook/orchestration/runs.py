@@ -14,8 +14,11 @@ from airflow.sdk.exceptions import AirflowFailException, AirflowSkipException
 from daybook.core.contracts import contract_of
 from daybook.core.days import Days, days_of_run
 from daybook.core.errors import FAILED, OK, DaybookError, NotYet, Refused
+from daybook.core.extensions import find_demo
 from daybook.core.site import Site
+from daybook.core.sources import Source
 from daybook.ledger import attempts, deliveries
+from daybook.ledger.coverage import coverage
 from daybook.orchestration.airflow_internals import redact
 from daybook.orchestration.connections import open_site
 from daybook.publish import following
@@ -65,6 +68,16 @@ class Run:
 
     def is_a(self, run_type: str) -> bool:
         return bool(self.context["dag_run"].run_type == run_type)
+
+    def require_first_run(self, source: Source) -> None:
+        """Whoever adds a source looks its file over before anything is copied. A demo's needs no review."""
+        demo = find_demo(self.site.settings.home)
+        if not self.is_a("scheduled") or (demo and demo.source == source.name):
+            return
+        with self.site.warehouse() as db:
+            if not coverage(db, source.name).loaded:
+                self.summary = f"{source.name} is new, and is not read until:  {self.days.command(source.name)}"
+                raise AirflowSkipException(self.summary)
 
     def note(self, markdown: str) -> None:
         self.context["ti"].update_dagrun_note(markdown[:NOTE_LENGTH])

@@ -63,6 +63,7 @@ class WaitFor(BaseOperator):  # type: ignore[misc]
 
     def execute(self, context: Context) -> None:
         with current_run() as run, run.site.warehouse() as db:
+            run.require_first_run(self.source)
             done = set() if run.flag("reextract") else coverage(db, self.source.name).settled
             days = [str(day) for day in run.days if day not in done]
             missing = what_is_missing(self.source.name, self.name, days) if days else None

@@ -86,6 +86,10 @@ def _clean_metadata(site: Site, cutoff: datetime) -> None:
     environment = {name: value for name, value in os.environ.items() if not name.startswith("_AIRFLOW")}
     environment["AIRFLOW__DATABASE__SQL_ALCHEMY_CONN"] = site.url_of("airflow_db").replace("://", "+psycopg2://", 1)
     options = [f"--clean-before-timestamp={cutoff}", f"--tables={CLEANED_TABLES}", "--skip-archive", "--yes"]
+    options.append("--error-on-cleanup-failure")
+    # A backfill of any age looks for their runs.
+    if awaited := {each.dag for source in site.sources.values() for each in source.inputs.values() if each.dag}:
+        options.append(f"--exclude-dag-ids={','.join(sorted(awaited))}")
     subprocess.run([Path(sys.executable).with_name("airflow"), "db", "clean", *options], env=environment, check=True)
 
 

@@ -59,14 +59,14 @@ class Copier:
             return
         header = files.Header(earlier.publication_id, asdict(definition))
         write_difference(self.lake, self.db, paths.copy_path(folder, self.publication_id), header)
-        self.copies[folder] = Copy(self.publication_id, definition, removed)
+        self.copies[folder] = Copy([*earlier.files, self.publication_id], definition, removed)
 
     def _write_whole(self, folder: str, definition: Definition) -> None:
         table = Identifier(definition.schema, definition.table)
         rows = _chunks(self.db, sql("select row(whole.*)::text, 1 from {table} as whole", table=table))
         path = paths.copy_path(folder, self.publication_id)
         files.write(self.lake, path, files.Header(None, asdict(definition)), rows)
-        self.copies[folder] = Copy(self.publication_id, definition)
+        self.copies[folder] = Copy([self.publication_id], definition)
 
 
 def write_difference(lake: Store, db: Connection, path: str, header: files.Header) -> None:
@@ -84,18 +84,19 @@ def add_to_difference(db: Connection, batches: Iterator[pa.RecordBatch]) -> None
 def read_into(lake: Store, db: Connection, folder: str, publication_id: int, table: Identifier) -> Copy:
     """Make `table` what the lake's copy was, as of the file of that publication."""
     differences.start(db)
-    latest = None
+    headers = {}
     previous: int | None = publication_id
     while previous is not None:
-        with files.reading(lake, paths.copy_path(folder, previous)) as (header, batches):
+        # In a transaction of its own, so that a damaged file spoils nothing else.
+        with db.transaction(), files.reading(lake, paths.copy_path(folder, previous)) as (header, batches):
             add_to_difference(db, batches)
-        latest = latest or Definition(**header.definition)
+        headers[previous] = header
         previous = header.previous
-    assert latest
+    latest = Definition(**headers[publication_id].definition)
     definitions.create(db, table, latest)
     differences.add(db, table)
     definitions.complete(db, table, latest)
-    return Copy(publication_id, latest, removed=differences.count(db)[0])
+    return Copy(sorted(headers), latest, removed=differences.count(db)[0])
 
 
 def _chunks(db: Connection, query: Composed) -> Iterator[files.Rows]:

@@ -1,9 +1,13 @@
 """OpenLineage events for a publication: source table, lake, raw, each model, published table."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import product
+from typing import Any
 from uuid import NAMESPACE_URL, uuid5
 
+import yaml
 from openlineage.client import OpenLineageClient
 from openlineage.client.event_v2 import InputDataset, Job, OutputDataset, Run, RunEvent, RunState
 
@@ -12,6 +16,10 @@ from daybook.core.site import Site
 from daybook.extract.kinds import extractor_of
 from daybook.ledger import builds
 from daybook.ledger.publications import Publication, with_schema
+
+NUMBER_OR_FLAG = re.compile(r"-?\d+(\.\d+)?|true|false", re.IGNORECASE)
+# These stay text, whatever they look like.
+TEXT_OPTIONS = ("auth", "config", "custom_headers", "endpoint", "messageKey", "topic")
 
 # A namespace and a name.
 Dataset = tuple[str, str]
@@ -27,11 +35,14 @@ class Step:
 
 
 def emit(site: Site, db: Connection, publication: Publication) -> None:
-    client = OpenLineageClient(config={"transport": site.settings.lineage})
-    for step in (*_source_steps(site), *_model_steps(site, db, publication)):
+    client = OpenLineageClient(config={"transport": _typed(site.settings.lineage)})
+    build = builds.build_behind(db, publication.mark)
+    started_at = min(build.started_at, publication.published_at) if build else publication.published_at
+    times = {RunState.START: started_at, RunState.COMPLETE: publication.published_at}
+    for step, state in product((*_source_steps(site), *_model_steps(site, build, publication)), times):
         event = RunEvent(
-            eventType=RunState.COMPLETE,
-            eventTime=publication.published_at.isoformat(),
+            eventType=state,
+            eventTime=times[state].isoformat(),
             producer="urn:daybook",
             run=Run(runId=str(uuid5(NAMESPACE_URL, f"{publication.published_at}/{step.job}"))),
             job=Job(namespace=f"daybook.{site.settings.environment}", name=step.job),
@@ -39,6 +50,15 @@ def emit(site: Site, db: Connection, publication: Publication) -> None:
             outputs=[OutputDataset(*step.output)],
         )
         client.emit(event)
+
+
+def _typed(option: Any) -> Any:
+    """Settings are read as text, and the client takes "false" for true."""
+    if isinstance(option, dict):
+        return {name: value if name in TEXT_OPTIONS else _typed(value) for name, value in option.items()}
+    if isinstance(option, list):
+        return list(map(_typed, option))
+    return yaml.safe_load(str(option)) if NUMBER_OR_FLAG.fullmatch(str(option)) else option
 
 
 def _source_steps(site: Site) -> Iterator[Step]:
@@ -51,8 +71,7 @@ def _source_steps(site: Site) -> Iterator[Step]:
             yield Step(f"load.{name}", [landed], _in_warehouse(site, f"raw_{name}"))
 
 
-def _model_steps(site: Site, db: Connection, publication: Publication) -> Iterator[Step]:
-    build = builds.build_behind(db, publication.mark)
+def _model_steps(site: Site, build: builds.Build | None, publication: Publication) -> Iterator[Step]:
     for model in build.models.values() if build else ():
         built = _in_warehouse(site, f"{model.schema}.{model.table}")
         yield Step(f"transform.{model.table}", [_in_warehouse(site, parent) for parent in model.parents], built)

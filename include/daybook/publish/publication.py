@@ -9,7 +9,7 @@ from psycopg.sql import Identifier
 
 from daybook.core.postgres import Connection, joined, sql
 from daybook.core.site import Site
-from daybook.ledger import archive, builds, copies, decisions, loads, publications, published_tables, stateful
+from daybook.ledger import archive, builds, copies, publications, published_tables, stateful
 from daybook.ledger.builds import Build, Model
 from daybook.ledger.coverage import new_days
 from daybook.ledger.publications import Publication
@@ -48,19 +48,9 @@ def copy_published(db: Connection, copier: Copier, schema: str, table: str, chan
 
 def record(site: Site, db: Connection, copier: Copier, mark: int, changed: list[str], days: list[date]) -> Publication:
     """Last in the transaction, and before its commit, so that the lake can restore whatever a reader has seen."""
-    after_mark = publications.published_mark(db)
     publication = publications.add_next(db, mark, changed, days)
     copies.replace(db, copier.copies)
-    written = archive.PublicationRecord(
-        publication,
-        after_mark=after_mark,
-        batches=[(each.path, each.observed_at) for each in loads.batches_between(db, after_mark, mark)],
-        decisions=decisions.ids_between(db, after_mark, mark),
-        run_days=builds.latest_days(db),
-        copies={folder: copy.publication_id for folder, copy in copier.copies.items()},
-        stateful=stateful.known(db),
-    )
-    archive.write_publication(site.lake, written)
+    archive.create_publication(site.lake, db, publication)
     return publication
 
 

@@ -9,9 +9,15 @@ from daybook.publish import configs, copies, tables
 from daybook.warehouse import kept, schemas
 
 
+def place_of(folder: str) -> tuple[str, str]:
+    """A published table's schema and name."""
+    schema, _, table = folder.removeprefix(PUBLISHED).partition(".")
+    return schema, table
+
+
 def published(lake: Store, db: Connection, folder: str, publication_id: int) -> Copy:
     """A table that is still there stays, with the views on it. A role that is gone gets no grant."""
-    schema, _, table = folder.removeprefix(PUBLISHED).partition(".")
+    schema, table = place_of(folder)
     scratch = schemas.Place(schemas.KEPT, table)
     copy = copies.read_into(lake, db, folder, publication_id, scratch.relation)
     model = Model(

@@ -1,12 +1,25 @@
 """Makes one published table equal to its model, with plain deletes and inserts, so that readers never wait."""
 
+import shutil
 from dataclasses import dataclass, field
 from datetime import date
+from tempfile import TemporaryFile
 
 from psycopg.sql import SQL, Composable, Identifier
 
 from daybook.core.errors import Blocked
-from daybook.core.postgres import Connection, column_types, definitions, joined, names, pairs, scalar, sql, sql_file
+from daybook.core.postgres import (
+    Connection,
+    column_types,
+    definitions,
+    joined,
+    names,
+    pairs,
+    real_day,
+    scalar,
+    sql,
+    sql_file,
+)
 from daybook.ledger import published_tables
 from daybook.ledger.builds import Model, short_name
 from daybook.publish import configs
@@ -99,17 +112,18 @@ def replace(db: Connection, model: Model) -> Change:
     removed = {}
     if not old:
         _create(db, model, new)
+        insert = "insert into {target} ({columns}) select {columns} from {candidate}"
+        db.execute(sql(insert, target=target, columns=names(new), candidate=model.relation))
     elif key is None:
         raise Blocked(f"{model.published_name} exists, and Daybook did not make it. Rename it or the model.")
     else:
+        removed = _by_day(db, model) if old.get(model.day_column or "") == "date" else {}
         _reshape(db, model, key, old, new)
-        removed = _by_day(db, model, sql("delete from {target}", target=target))
-    insert = "insert into {target} ({columns}) select {columns} from {candidate}"
-    db.execute(sql(insert, target=target, columns=names(new), candidate=model.relation))
+        _refill(db, model, list(new))
     if model.key:
         db.execute(sql("alter table {target} add primary key ({key})", target=target, key=names(model.key)))
     db.execute(sql("analyze {target}", target=target))
-    added = pairs(db, sql("select {day}, count(*) from {target} group by 1", day=_day(model), target=target))
+    added = _by_day(db, model)
     return Change("anything", sum(added.values()), {day for day in removed | added if day})
 
 
@@ -139,7 +153,7 @@ def _create(db: Connection, model: Model, types: dict[str, str]) -> None:
 
 
 def _reshape(db: Connection, model: Model, key: list[str], old: dict[str, str], new: dict[str, str]) -> None:
-    """Retyping in place would rewrite the table, which an open snapshot then sees as empty. So drop and add."""
+    """The old values of a retyped column need have no form in its new type, so it is dropped and added."""
     query = "select conname from pg_constraint where conrelid = %s::regclass and contype = 'p'"
     primary_key = scalar(db, query, [model.published.as_string()])
     dropped = [column for column, type_ in old.items() if new.get(column) != type_]
@@ -153,11 +167,22 @@ def _reshape(db: Connection, model: Model, key: list[str], old: dict[str, str], 
             db.execute(sql("alter table {target} {steps}", target=model.published, steps=joined(steps)))
 
 
-def _by_day(db: Connection, model: Model, change: Composable) -> ByDay:
-    """Make a change, and count the rows that it touched on each day."""
-    query = "with touched as ({change} returning {day} as day) select day, count(*) from touched group by day"
-    return pairs(db, sql(query, change=change, day=_day(model)))
+def _refill(db: Connection, model: Model, columns: list[str]) -> None:
+    """A reader with an older snapshot gets the new columns. Frozen rows are the only ones that it can see them in."""
+    parts = {"target": model.published, "candidate": model.relation, "columns": names(columns)}
+    with exclusively(db, model.published_name), TemporaryFile() as file:
+        with db.cursor().copy(sql("copy (select {columns} from {candidate}) to stdout", **parts)) as rows:
+            file.writelines(rows)
+        file.seek(0)
+        # Postgres freezes only in the very transaction, or savepoint, that has emptied the table.
+        db.execute(sql("truncate {target}", **parts))
+        with db.cursor().copy(sql("copy {target} ({columns}) from stdin (freeze)", **parts)) as copy:
+            shutil.copyfileobj(file, copy)
+
+
+def _by_day(db: Connection, model: Model) -> ByDay:
+    return pairs(db, sql("select {day}, count(*) from {target} group by 1", day=_day(model), target=model.published))
 
 
 def _day(model: Model) -> Composable:
-    return Identifier(model.day_column) if model.day_column else differences.NO_DAY
+    return real_day(model.day_column)

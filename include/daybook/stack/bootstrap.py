@@ -1,6 +1,5 @@
 """Prepares the warehouse, the lake, dbt and Airflow. Every step is harmless to repeat, locally and under Compose."""
 
-import io
 import json
 import os
 import shutil
@@ -8,7 +7,7 @@ import subprocess
 import sys
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, redirect_stdout, suppress
+from contextlib import AbstractContextManager, suppress
 from importlib.metadata import version
 
 from botocore.exceptions import ClientError
@@ -34,6 +33,11 @@ def code_version() -> str:
     return f"{version('apache-airflow')} {engine}"
 
 
+def is_prepared(state: State) -> bool:
+    """Whether Airflow's database is there, and was last prepared for this code."""
+    return state.prepared == code_version() and databases.has_table(state, "airflow", "dag_run")
+
+
 def prepare(state: State, settings: Settings, step: Step) -> None:
     """Bring the databases, the lake and the dbt project to where Airflow can start."""
     site = open_site(settings)
@@ -50,14 +54,13 @@ def prepare(state: State, settings: Settings, step: Step) -> None:
         with step(f"Fill the demo {project_demo.source}"):
             demo.fill(state, settings, project_demo)
     with step("Prepare Airflow and dbt"), ThreadPoolExecutor(1) as beside:
-        code = code_version()
         # dbt changes this process's environment while it runs, so Airflow gets a copy.
-        migration = beside.submit(prepare_airflow, state, dict(os.environ)) if state.prepared != code else None
+        migration = None if is_prepared(state) else beside.submit(prepare_airflow, state, dict(os.environ))
         publish_empty_tables(site)
         document_models(site)
         if migration:
             migration.result()
-        state.prepared = code
+        state.prepared = code_version()
         state.save()
 
 
@@ -87,7 +90,7 @@ def publish_empty_tables(site: Site) -> None:
     from daybook.operations import gate  # Great Expectations takes seconds to import
 
     # A project may read sources that can only be added once the stack is up. `daybook status` shows the error.
-    with suppress(Blocked), redirect_stdout(io.StringIO()):
+    with suppress(Blocked):
         build.transform(site)
         gate.publish(site)
 
@@ -103,7 +106,8 @@ def document_models(site: Site) -> None:
     parsing.write_manifest(site.settings, variables)
     # In a folder of its own, because it writes a manifest too.
     docs.mkdir(exist_ok=True)
-    shutil.copy(dbt.target_dir() / "partial_parse.msgpack", docs)
+    for path in (dbt.manifest_file(), dbt.target_dir() / "partial_parse.msgpack"):
+        shutil.copy(path, docs)
     command = ["docs", "generate", "--static", "--no-compile", *parsing.date_flags(site.settings)]
     dbt.result_of(dbt.invoke(command, variables, docs))
     stamp.write_text(code)

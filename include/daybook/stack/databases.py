@@ -27,6 +27,14 @@ def create_database(state: State, name: str, owner: str) -> None:
         db.execute(sql("revoke all on database {name} from public", name=Identifier(name)))
 
 
+def has_table(state: State, database: str, table: str) -> bool:
+    with superuser(state) as db:
+        if not scalar(db, "select true from pg_database where datname = %s", [database]):
+            return False
+    with superuser(state, database) as db:
+        return scalar(db, "select to_regclass(%s)", [table]) is not None
+
+
 def create_warehouse(state: State) -> None:
     create_database(state, "warehouse", "pipeline")
     with superuser(state, "warehouse") as db:

@@ -23,7 +23,7 @@ QUIET = {
 
 
 def environment(state: State, settings: Settings) -> dict[str, str]:
-    s3_url = f"http://{state.address('s3')}"
+    lake = {"endpoint_url": f"http://{state.address('s3')}", "folder": state_dir() / "services" / "s3"}
     analyst_url = state.connections.get("analyst", state.database_url("analyst", "warehouse"))
     project_demo = demo.active_demo(settings.home)
     variables = {
@@ -43,7 +43,7 @@ def environment(state: State, settings: Settings) -> dict[str, str]:
         "DAYBOOK_ANALYST_URL": analyst_url,
         "AIRFLOW_CONN_AIRFLOW_DB": state.database_url("airflow", "airflow"),
         "AIRFLOW_CONN_WAREHOUSE": state.database_url("pipeline", "warehouse"),
-        "AIRFLOW_CONN_LAKE": f"aws://{state.s3_key}:{state.secret('s3')}@/?{urlencode({'endpoint_url': s3_url})}",
+        "AIRFLOW_CONN_LAKE": f"aws://{state.s3_key}:{state.secret('s3')}@/?{urlencode(lake)}",
         **dbt.project_environment(settings),
         # What an analyst has not built, such as a seed, is read from production.
         "DBT_DEFER": "true",

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from daybook.core.errors import Refused
 from daybook.core.settings import Settings, state_dir
 from daybook.stack import bootstrap, demo, programs, services
 from daybook.stack.bootstrap import Step
@@ -29,7 +30,7 @@ def exclusively() -> Iterator[None]:
 def start(state: State, settings: Settings, step: Step) -> None:
     variables = start_storage(state, settings, step)
     supervisor = Supervisor(state)
-    if state.prepared != bootstrap.code_version():
+    if not bootstrap.is_prepared(state):
         # What is running has imported the old code, and must not meet a migrated ledger.
         supervisor.keep_only(STORAGE)
     bootstrap.prepare(state, settings, step)
@@ -49,6 +50,7 @@ def start_storage(state: State, settings: Settings, step: Step) -> dict[str, str
     """Start Postgres and S3, and point this process at them. Returns the stack's environment."""
     supervisor = Supervisor(state)
     folder = programs.services_dir(state)
+    _require_secrets(folder)
     has_broker = settings.executor == "celery"
     with step("Install Postgres and SeaweedFS"):
         binaries = programs.install(folder, [*programs.PACKAGES, programs.BROKER] if has_broker else programs.PACKAGES)
@@ -83,6 +85,15 @@ def stop() -> None:
     state = State.load()
     if state.ports:
         Supervisor(state).stop()
+
+
+def _require_secrets(folder: Path) -> None:
+    if (folder / "postgres").exists() and not (State.path().exists() or State.spare_path().exists()):
+        raise Refused(
+            f"{State.path()} is gone, and with it the passwords of the Postgres in {folder}. Put it back.\n"
+            f"Or move {folder / 'postgres'} away, set start_date and timezone in daybook.yml as they were, and run:"
+            "  daybook up --no-demo && daybook restore"
+        )
 
 
 def _forget_local_s3(state: State) -> None:

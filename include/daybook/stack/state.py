@@ -12,6 +12,7 @@ from secrets import token_hex
 from typing import Self
 from urllib.parse import quote
 
+from daybook.core import disk
 from daybook.core.days import day_of
 from daybook.core.settings import VARIABLES, Settings, load_settings, state_dir
 
@@ -44,15 +45,24 @@ class State:
     def path() -> Path:
         return state_dir() / "state.json"
 
+    @staticmethod
+    def spare_path() -> Path:
+        """A copy beside the data that its secrets open."""
+        return state_dir() / "services" / "state.spare.json"
+
     @classmethod
     def load(cls) -> Self:
-        state = cls(**json.loads(cls.path().read_text())) if cls.path().exists() else cls()
+        path = cls.path() if cls.path().exists() else cls.spare_path()
+        state = cls(**json.loads(path.read_text())) if path.exists() else cls()
         for name in (*ROLES, *AIRFLOW_USERS, *KEYS):
             state.secret(name)
         return state
 
     def save(self) -> None:
-        write_private(self.path(), json.dumps(asdict(self), indent=2))
+        text = json.dumps(asdict(self), indent=2)
+        write_private(self.path(), text)
+        if self.spare_path().parent.exists():
+            write_private(self.spare_path(), text)
 
     def secret(self, name: str) -> str:
         """Made on first use. It is hex, so that it needs no quoting in a URL or a shell."""
@@ -124,4 +134,5 @@ def write_private(path: Path, text: str) -> None:
     draft = path.with_name(f"{path.name}.new")
     draft.touch(mode=0o600)
     draft.write_text(text)
+    disk.flush(draft)
     draft.replace(path)

@@ -11,7 +11,7 @@ from daybook.core.site import Site
 from daybook.ledger import builds, loads, locks, publications
 from daybook.ledger.builds import Build
 from daybook.ledger.coverage import latest_day
-from daybook.transform import dbt, digests, parsing, places, published_names, report, run_dates
+from daybook.transform import dbt, digests, guards, parsing, places, published_names, report
 from daybook.transform.calls import Caller
 from daybook.transform.manifest_internals import Project
 from daybook.transform.node_internals import Parsed
@@ -48,7 +48,7 @@ def transform(site: Site, request: Request | None = None, builder: dbt.Builder =
 def build(site: Site, db: Connection, request: Request, builder: dbt.Builder = dbt.build_in_process) -> str:
     """`transform`, for a caller whose connection holds the lock."""
     mark = loads.last_load(db)
-    ground = digests.ground(site.settings, [access.prepare_raw(db, table) for table in site.tables])
+    ground = digests.ground(site.settings, [(access.prepare_raw(db, table), table.left_out) for table in site.tables])
     logic = digests.logic(site.settings, ground)
     last = builds.last_build(db)
     is_same_project = bool(last and last.is_finished and last.logic == logic)
@@ -70,7 +70,7 @@ def build(site: Site, db: Connection, request: Request, builder: dbt.Builder = d
     has_seeds = is_same_project and not request.full_refresh and places.all_exist(db, project.seeds)
     results = stateful.call(project, run_days, ["--exclude-resource-type=seed"] if has_seeds else [])
 
-    warnings = report.warnings(site, project, results) + stateful.warnings(project)
+    warnings = report.warnings(site, project, results) + stateful.warnings(project, last.mark if last else 0)
     warnings += caller.stale_sources(project, run_days)
     builds.finish(db, build_id, [parsed.model for parsed in project.models], warnings)
     return report.as_markdown(db, project, results, request.days, mark)
@@ -81,7 +81,7 @@ def _will_do(site: Site, last: Build, request: Request, mark: int) -> bool:
     if not request.reuse or request.full_refresh or request.rebuild or last.mark != mark:
         return False
     has_state = any(model.kind == "stateful" for model in last.models.values())
-    return not (has_state or run_dates.matter_in(site.settings.dbt_project))
+    return not (has_state or guards.days_matter_in(site.settings.dbt_project))
 
 
 def _days_of_dayless_run(site: Site, db: Connection, mark: int) -> Days:

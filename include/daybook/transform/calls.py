@@ -1,7 +1,10 @@
 """The calls of dbt that make up one build."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
+
+import psycopg
 
 from daybook.core.days import ONE_DAY, Days, midnight
 from daybook.core.errors import Blocked, NotYet
@@ -11,6 +14,7 @@ from daybook.ledger import builds, plans
 from daybook.transform import dbt, dbt_internals, failing_keys, failures, parsing, run_dates
 from daybook.transform.dbt_internals import Result
 from daybook.transform.manifest_internals import Project
+from daybook.warehouse import access
 
 
 @dataclass(frozen=True)
@@ -28,9 +32,14 @@ class Caller:
         if not outcome.success:
             raise self._failed(failures.explain(outcome.exception, []))
         try:
-            return Project(outcome.result, self.site.settings, dbt.manifest_file() if write_manifest else None)
+            project = Project(outcome.result, self.site.settings, dbt.manifest_file() if write_manifest else None)
         except Blocked as error:
             raise self._failed(error) from None
+        for parsed in project.models:
+            inputs = [table for table in self.site.tables if table.raw_name in parsed.model.inputs]
+            if personal := {column for table in inputs for column in table.personal if column not in table.key}:
+                project.hide_from_analysts(parsed, sorted(personal))
+        return project
 
     def build(
         self, project: Project, days: Days, flags: list[str], note: Callable[[list[Result]], None]
@@ -56,7 +65,7 @@ class Caller:
         if not project.has_freshness_rules():
             return []
         command = ["source", "freshness", "--no-write-json", run_dates.as_flag(days)]
-        return dbt_internals.stale_sources(dbt.invoke(command, self.variables, manifest=project.for_dbt()))
+        return dbt_internals.stale_sources(dbt.invoke(command, self.variables, manifest=project.without_hooks()))
 
     def _with_keys(self, project: Project, result: Result) -> Result:
         test = project.failed_test(result.node_id) if result.has_failed and result.is_test else None
@@ -72,6 +81,9 @@ class Caller:
                 plans.save(self.db, parsed.model.name, planning.plan(self.db, self.site, project, parsed, days))
 
     def _failed(self, error: Blocked | NotYet) -> Exception:
+        # If the warehouse is gone, the message says no more than that.
+        with suppress(psycopg.OperationalError):
+            error = type(error)(access.without_personal(self.db, self.site.tables, str(error)))
         if isinstance(error, Blocked):
             builds.fail(self.db, self.build_id, str(error))
         return error

@@ -21,6 +21,7 @@ Builder = Callable[[list[str], dict[str, str], Any], "dbtRunnerResult"]
 
 # Models with this tag read published tables, so they are left to the DAGs that follow a publication.
 REPORTS = "tag:reports"
+SILENT = "--log-level=none"
 TLS_OPTIONS = ("sslmode", "sslrootcert", "sslcert", "sslkey")
 
 
@@ -77,12 +78,14 @@ def production_environment(site: Site) -> dict[str, str]:
     }
 
 
-def run(arguments: list[str], variables: dict[str, str], manifest: Any = None) -> "dbtRunnerResult":
+def run(
+    arguments: list[str], variables: dict[str, str], manifest: Any = None, listener: Callable[[Any], None] | None = None
+) -> "dbtRunnerResult":
     """Run dbt in this process. Given a manifest, it does not read the project again."""
     from dbt.cli.main import dbtRunner
 
     with environment(variables):
-        return dbtRunner(manifest=manifest).invoke(arguments)
+        return dbtRunner(manifest=manifest, callbacks=[listener] if listener else None).invoke(arguments)
 
 
 def invoke(
@@ -91,7 +94,13 @@ def invoke(
     """Run dbt on production, without Cosmos."""
     target = target or target_dir()
     places = [f"--target-path={target}", f"--log-path={target}"]
-    return run([*arguments, "--target=prod", *places, "--quiet"], variables, manifest)
+    return run([*arguments, "--target=prod", *places, SILENT], variables, manifest)
+
+
+def print_progress(event: Any) -> None:
+    """A listener. dbt's errors may quote personal values, so they are shown only as Daybook has redacted them."""
+    if event.info.level in ("info", "warn") and event.info.msg:
+        print(event.info.msg)
 
 
 def result_of(outcome: "dbtRunnerResult") -> Any:

@@ -17,9 +17,12 @@ def logic(settings: Settings, extra: str) -> str:
     return _digest(project, project_files.find(project, project_files.ALL), extra, settings.publish)
 
 
-def ground(settings: Settings, raw_types: list[dict[str, str]]) -> str:
-    """What a model's rows depend on, though its compiled SQL does not show it. A change rebuilds every model."""
-    shapes = [sorted(types.items()) for types in raw_types]
+def ground(settings: Settings, raw_tables: list[tuple[dict[str, str], list[str]]]) -> str:
+    """What a model's rows depend on, though its compiled SQL does not show it. A change rebuilds every model.
+
+    Each raw table is given by its columns' types, and the columns that are left out.
+    """
+    shapes = [(sorted(types.items()), sorted(types.keys() & left_out)) for types, left_out in raw_tables]
     return of_engine(ENGINE, settings.timezone.key, shapes)
 
 

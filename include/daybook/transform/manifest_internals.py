@@ -11,7 +11,7 @@ from typing import Any
 from daybook.core.errors import Blocked
 from daybook.core.settings import Settings
 from daybook.ledger.builds import Kind, Model
-from daybook.transform import node_internals, run_dates
+from daybook.transform import guards, node_internals, run_dates
 from daybook.transform.node_internals import AFTER, BEFORE, Context, Parsed
 from daybook.warehouse import schemas
 
@@ -87,6 +87,10 @@ class Project:
     def leave_empty(self, parsed: Parsed) -> None:
         self.nodes[parsed.node_id].config.post_hook.insert(0, _hook("delete from {{ this }}"))
 
+    def hide_from_analysts(self, parsed: Parsed, columns: list[str]) -> None:
+        """If it has any of them. The macro `record_build` reads this."""
+        self.nodes[parsed.node_id].config.meta = self.nodes[parsed.node_id].config.meta | {"daybook_personal": columns}
+
     def compiled_sql(self, parsed: Parsed) -> str:
         """Empty until dbt has come to that model."""
         return self.manifest.nodes[parsed.node_id].compiled_code or ""
@@ -118,6 +122,13 @@ class Project:
         self.manifest.build_flat_graph()
         return self.manifest
 
+    def without_hooks(self) -> Any:
+        """For a call after the build, which has run on-run-start and on-run-end."""
+        for node_id in [each for each in self.manifest.nodes if each.startswith("operation.")]:
+            del self.manifest.nodes[node_id]
+        self.manifest.build_parent_and_child_maps()
+        return self.for_dbt()
+
     def _published(self, settings: Settings) -> dict[str, str]:
         """The schema in which each published node is to appear."""
         from dbt.graph import NodeSelector, parse_difference
@@ -141,7 +152,7 @@ class Project:
     def _parse_models(self, published: dict[str, str]) -> list[Parsed]:
         """A seed counts only if it is published."""
         macros = self._macro_texts()
-        dated_macros = run_dates.matching_macros(run_dates.READ, macros)
+        dated_macros = guards.Macros.of(macros)
         looking_macros = run_dates.matching_macros(node_internals.READS_ITSELF, macros)
         models = []
         for node_id, node in self.nodes.items():

@@ -6,13 +6,16 @@ from typing import Any
 
 from daybook.core.errors import Blocked
 from daybook.ledger.builds import Kind, Model
-from daybook.transform import run_dates
+from daybook.transform import guards, run_dates
 from daybook.warehouse import schemas
 
 BEFORE = "{{ check_lock() }}"
 AFTER = "{{ record_build() }}"
 # A template that can look at the rows that its model already has.
 READS_ITSELF = re.compile(r"\{[{%][^}]*\bthis\b")
+# The names of columns that say when a row changed, and of those that are a time at all.
+CHANGE_TIME = re.compile(r"updat|modif|chang|edited", re.IGNORECASE)
+TIME = re.compile(r"updat|modif|chang|(^|_)(day|date|dt|time|ts|on|at)(_|$)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -26,14 +29,16 @@ class Parsed:
     reads_days: bool
     # A checksum of its file.
     logic: str
-    # The raw tables that it descends from.
-    inputs: list[str]
     has_unique_key: bool
-    # It appends without looking, so the same day twice would give its rows twice.
-    repeats_rows: bool
+    reads_itself: bool
     # Whether `--full-refresh` applies to it.
     allows_refresh: bool
     has_own_hooks: bool
+
+    @property
+    def repeats_rows(self) -> bool:
+        """It appends without looking, so the same day twice would give its rows twice."""
+        return not (self.has_unique_key or self.reads_itself)
 
 
 @dataclass(frozen=True)
@@ -42,8 +47,8 @@ class Context:
 
     # The text of the ephemeral models that are inlined in it.
     inlined: list[str]
-    # The names of the macros that read a date, and of those that read the model that calls them.
-    dated_macros: set[str]
+    dated_macros: guards.Macros
+    # The names of the macros that read the model that calls them.
     looking_macros: set[str]
     parents: list[str]
     inputs: list[str]
@@ -63,6 +68,7 @@ def parse(node: Any, context: Context) -> Parsed:
         is_mart=context.published_in is not None,
         day_column=node.config.meta.get("day_column"),
         parents=context.parents,
+        inputs=context.inputs,
         kind=kind,
         window=_window(node, unique_key) if kind == "windowed" else None,
         published_in=context.published_in or schemas.ANALYTICS,
@@ -75,11 +81,10 @@ def parse(node: Any, context: Context) -> Parsed:
         name=node.search_name,
         model=model,
         is_snapshot=is_snapshot,
-        reads_days=is_microbatch(node) or run_dates.are_read_by(templates, context.dated_macros),
+        reads_days=is_microbatch(node) or run_dates.are_read_by(templates, context.dated_macros.dated),
         logic=node.checksum.checksum,
-        inputs=context.inputs,
         has_unique_key=replaces_rows,
-        repeats_rows=not (replaces_rows or run_dates.match(READS_ITSELF, templates, context.looking_macros)),
+        reads_itself=run_dates.match(READS_ITSELF, templates, context.looking_macros),
         allows_refresh=not is_snapshot and node.config.full_refresh is not False,
         has_own_hooks=bool(own_hooks or node.config.get("sql_header")),
     )
@@ -104,9 +109,23 @@ def _kind(node: Any, context: Context) -> Kind:
         return "stateful"
     if is_microbatch(node):
         return "windowed"
-    is_dated_elsewhere = run_dates.are_read_by([*context.inlined, *hooks(node)], context.dated_macros)
-    is_guarded = run_dates.only_when_incremental(node.raw_code, context.dated_macros)
-    return "windowed" if is_guarded and not is_dated_elsewhere else "stateful"
+    is_dated_elsewhere = run_dates.are_read_by([*context.inlined, *hooks(node)], context.dated_macros.dated)
+    is_guarded = guards.only_when_incremental(node.raw_code, context.dated_macros)
+    return "windowed" if is_guarded and not (is_dated_elsewhere or _keeps_history(node)) else "stateful"
+
+
+def _keeps_history(node: Any) -> bool:
+    """Whether it may hold what a rebuild would not give. A model that names its day column says that it does not."""
+    config = node.config
+    if config.get("merge_exclude_columns") or config.get("merge_update_columns"):
+        return True
+    if _window(node, []):
+        return False
+    unique_key = _key_columns(config.get("unique_key") or [])
+    if not unique_key or config.incremental_strategy == "append":
+        return True
+    # It files each row under the day on which that changed.
+    return bool(CHANGE_TIME.search(guards.guarded_sql(node.raw_code)) and any(map(TIME.search, unique_key)))
 
 
 def _window(node: Any, unique_key: list[str]) -> str | None:

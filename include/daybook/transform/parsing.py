@@ -33,7 +33,10 @@ def write_manifest(settings: Settings, variables: dict[str, str]) -> None:
 def parse(settings: Settings, variables: dict[str, str], days: Days | None = None) -> "dbtRunnerResult":
     if failed := install_packages(settings, variables):
         return failed
-    return dbt.invoke(["parse", "--no-write-json", *date_flags(settings, days)], variables)
+    command = ["parse", "--no-write-json", *date_flags(settings, days)]
+    outcome = dbt.invoke(command, variables)
+    # dbt's cache can make it miss a change, as when a source's table is renamed and renamed back.
+    return outcome if outcome.success else dbt.invoke([*command, "--no-partial-parse"], variables)
 
 
 def install_packages(settings: Settings, variables: dict[str, str]) -> "dbtRunnerResult | None":

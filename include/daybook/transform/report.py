@@ -23,8 +23,11 @@ def as_markdown(db: Connection, project: Project, results: list[Result], days: D
     headline = f"{len(built)} models and {len(results) - len(built)} tests, up to load {mark}"
     if days:
         headline += f", run_date {days.first}"
-    rows = [f"| `{each.name}` | {each.message} | {each.seconds:.2f} |" for each in built]
-    table = ["| Model | Result | Seconds |", "|---|---|--:|", *rows]
+    kinds = {parsed.node_id: parsed.model.kind for parsed in project.models}
+    rows = [
+        f"| `{each.name}` | {each.message} | {each.seconds:.2f} | {kinds.get(each.node_id, '')} |" for each in built
+    ]
+    table = ["| Model | Result | Seconds | Kind |", "|---|---|--:|---|", *rows]
     return "\n".join([headline, "", *table, "", *_why_whole(db, project)])
 
 

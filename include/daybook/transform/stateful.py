@@ -39,7 +39,7 @@ class StatefulRun:
                 model = parsed.model
                 table = known.pop(model.name, None) or self._adopt(parsed)
                 # Its older rows still descend from what it read before.
-                table.inputs = sorted({*table.inputs, *parsed.inputs})
+                table.inputs = sorted({*table.inputs, *parsed.model.inputs})
                 if parsed in afresh:
                     table.days, table.asked = [], []
                     table.is_afresh = table.is_suspect = True
@@ -53,7 +53,7 @@ class StatefulRun:
                     schemas.drop_relation(db, schemas.KEPT, schemas.table_for(parsed.model.name))
 
     def _adopt(self, parsed: Parsed) -> Stateful:
-        table = Stateful(parsed.model.schema, parsed.model.table, parsed.inputs, parsed.logic)
+        table = Stateful(parsed.model.schema, parsed.model.table, parsed.model.inputs, parsed.logic)
         kept.copy(self.caller.db, table)
         return table
 
@@ -82,7 +82,14 @@ class StatefulRun:
 
     def _sources(self, parsed: Parsed) -> set[str]:
         tables = self.caller.site.tables
-        return {table.source for table in tables if table.raw_name in parsed.inputs}
+        return {table.source for table in tables if table.raw_name in parsed.model.inputs}
+
+    def _late_days(self, parsed: Parsed, earlier_mark: int) -> list[Days]:
+        late = []
+        for source in self._sources(parsed):
+            days = coverage(self.caller.db, source, earlier_mark)
+            late += [day for day in days.loaded - days.published if day < max(days.published, default=day)]
+        return ranges(late)
 
     def run_day_by_day(self, project: Project, run_days: Days) -> None:
         """A model that reads the date runs once for each day. For a run of one day, the build's own call does that."""
@@ -138,7 +145,8 @@ class StatefulRun:
             table.is_suspect = not results or bool(failed & (project.descendants({node_id}) | behind))
             stateful.save(self.caller.db, table)
 
-    def warnings(self, project: Project) -> list[str]:
+    def warnings(self, project: Project, earlier_mark: int) -> list[str]:
+        """`earlier_mark` is that of the build before this one."""
         found = []
         for parsed in project.stateful:
             table = self.tables[parsed.node_id]
@@ -146,6 +154,11 @@ class StatefulRun:
                 found.append(
                     f"The SQL of {parsed.name} has changed, and its older rows keep the old logic."
                     f" To replace them all with what the model gives now:  daybook run DAY --rebuild {parsed.name}"
+                )
+            if parsed.reads_itself and not table.is_afresh and (late := self._late_days(parsed, earlier_mark)):
+                found.append(
+                    f"{parsed.name} already had later days when {late[0]} arrived. If it takes only rows newer than"
+                    f" its own, it lacks those. To start it afresh:  daybook run DAY --rebuild {parsed.name}"
                 )
             if waiting := ranges(set(table.asked) - set(table.added)):
                 sources = " and ".join(sorted(self._sources(parsed)))

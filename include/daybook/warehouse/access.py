@@ -1,11 +1,26 @@
 """What the roles `analyst` and `reader` may do. A warehouse need not have either."""
 
+import re
+
 from psycopg.sql import Identifier
 
-from daybook.core.postgres import Connection, cast, column_types, has_role, joined, names, scalar, sql, sql_file
+from daybook.core.postgres import (
+    Connection,
+    cast,
+    column_types,
+    has_role,
+    joined,
+    names,
+    scalar,
+    scalars,
+    sql,
+    sql_file,
+)
 from daybook.core.sources import Table
 from daybook.warehouse import raw, schemas
 from daybook.warehouse.schemas import Place
+
+SHORTEST_VALUE = 3
 
 
 def grant_warehouse(administrator: Connection) -> None:
@@ -49,6 +64,22 @@ def _mask(db: Connection, table: Place, hidden: set[str]) -> None:
         ]
         parts = {"schema": Identifier(view.schema), "view": view.relation, "table": table.relation}
         db.execute(sql_file(__file__, "create_masked.sql", columns=joined(columns), purpose=purpose, **parts))
+
+
+def without_personal(db: Connection, tables: list[Table], message: str) -> str:
+    """A message from Postgres or dbt may quote any value. This takes out those that a personal column has."""
+    query = """
+        select distinct {name}::text from {versions}
+        where length({name}::text) >= {shortest} and strpos({message}, lower({name}::text)) > 0
+    """
+    values = set()
+    for table in tables:
+        for name in column_types(db, table.raw).keys() & set(table.personal):
+            parts = {"name": Identifier(name), "versions": table.versions, "shortest": SHORTEST_VALUE}
+            values.update(scalars(db, sql(query, message=message.lower(), **parts)))
+    for value in sorted(values, key=len, reverse=True):
+        message = re.sub(rf"(?<!\w){re.escape(value)}(?!\w)", "[personal]", message, flags=re.IGNORECASE)
+    return message
 
 
 def prepare_raw(db: Connection, table: Table) -> dict[str, str]:

@@ -6,10 +6,8 @@ from it, so that one name gives every version, and one `alter` changes both.
 
 import json
 
-from psycopg import errors
-from psycopg.sql import SQL, Composable, Composed, Identifier
+from psycopg.sql import SQL, Composable, Identifier
 
-from daybook.core import pgtypes
 from daybook.core.postgres import (
     Connection,
     cast,
@@ -24,50 +22,23 @@ from daybook.core.postgres import (
     sql_file,
 )
 from daybook.core.sources import Table
+from daybook.warehouse import raw_columns
 
 BOOKKEEPING = ["_deleted", "_observed_at", "_day", "_load_id", "_is_quarantined", "_decided_in"]
-UNFILLED = "Added later, and not yet filled for history."
 
 
 def ensure(db: Connection, table: Table, types: dict[str, str]) -> dict[str, str]:
-    """Make the table able to hold columns of these types, and return its own. Nothing is narrowed or dropped."""
+    """Make the table able to hold columns of these types, and return its own."""
     with db.transaction():
         if not column_types(db, table.raw):
-            columns = definitions(types)
             schema = Identifier(table.raw_schema)
-            db.execute(sql_file(__file__, "create_raw.sql", schema=schema, raw=table.raw, columns=columns))
+            db.execute(sql_file(__file__, "create_raw.sql", schema=schema, raw=table.raw, columns=definitions(types)))
         if not column_types(db, table.versions):
             schema = Identifier(table.versions_schema)
             db.execute(sql_file(__file__, "create_versions.sql", schema=schema, raw=table.raw, versions=table.versions))
-        present = _widen(db, table, types)
+        present = raw_columns.fit(db, table, types)
         _follow_key(db, table)
     return present
-
-
-def _widen(db: Connection, table: Table, types: dict[str, str]) -> dict[str, str]:
-    present = column_types(db, table.raw)
-    for column, type_ in types.items():
-        needed = pgtypes.common(present.get(column, type_), type_)
-        parts = {"versions": table.versions, "name": Identifier(column), "type": SQL(needed)}
-        if column not in present:
-            db.execute(sql("alter table {versions} add {name} {type}", **parts))
-            _comment(db, table, column, UNFILLED)
-        elif present[column] != needed:
-            _retype(db, table, sql("alter table {versions} alter {name} type {type} using {name}::{type}", **parts))
-        present[column] = needed
-    return present
-
-
-def _retype(db: Connection, table: Table, statement: Composed) -> None:
-    """A view stands in the way of a new type. Those on raw are models, which dbt makes again on its next run."""
-    try:
-        with db.transaction():
-            db.execute(statement)
-    except errors.FeatureNotSupported:
-        for view in db.execute(sql_file(__file__, "views_on.sql", tables=_both(table))).fetchall():
-            # Also one that an analyst has built: the pipeline is a member of that role.
-            db.execute(sql("drop view if exists {view} cascade", view=Identifier(view.schema, view.name)))
-        db.execute(statement)
 
 
 def _follow_key(db: Connection, table: Table) -> None:
@@ -109,26 +80,6 @@ def _settle(db: Connection, table: Table, keys: Composable) -> None:
         columns=names(column_types(db, table.raw)),
     )
     db.execute(script)
-
-
-def is_unfilled(db: Connection, table: Table) -> bool:
-    """Whether a column has been listed whose history has yet to be read."""
-    present = column_types(db, table.raw)
-    if not present:
-        return False
-    if table.columns.keys() - present.keys():
-        return True
-    query = "select exists (select from pg_description where objoid = to_regclass(%s) and description = %s)"
-    return bool(scalar(db, query, [table.raw.as_string(), UNFILLED]))
-
-
-def mark_filled(db: Connection, table: Table) -> None:
-    for column in ensure(db, table, table.columns):
-        _comment(db, table, column, None)
-
-
-def _comment(db: Connection, table: Table, column: str, note: str | None) -> None:
-    db.execute(sql("comment on column {raw}.{name} is {note}", raw=table.raw, name=Identifier(column), note=note))
 
 
 def create_indexes(db: Connection, table: Table) -> None:

@@ -70,6 +70,11 @@ def has_rows(db: Connection, relation: Identifier) -> bool:
     return exists(db, relation) and bool(scalar(db, sql("select exists (select from {relation})", relation=relation)))
 
 
+def has_own_rows(db: Connection, relation: Identifier) -> bool:
+    """Apart from those of tables that inherit from it."""
+    return bool(scalar(db, sql("select exists (select from only {relation})", relation=relation)))
+
+
 def drop_relation(db: Connection, schema: str, name: str, cascade: bool = False) -> None:
     """Drop a table or a view, if there is one."""
     relation = Identifier(schema, name)

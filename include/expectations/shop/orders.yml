@@ -32,6 +32,12 @@ checks:
     type: expect_column_values_to_not_be_null
     kwargs: {column: order_date}
 
+  # Postgres also has dates such as infinity, and the year 20260.
+  - name: day_is_plausible
+    severity: block
+    type: expect_column_values_to_be_between
+    kwargs: {column: order_date, min_value: 1900-01-01, max_value: 2199-12-31}
+
   # Postgres sorts NaN above every number, so only an upper bound catches it.
   - name: amount_is_a_number
     severity: block

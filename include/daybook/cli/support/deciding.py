@@ -3,9 +3,9 @@
 import getpass
 from collections.abc import Callable
 
-from daybook.cli.support.output import console
+from daybook.cli.support.output import console, step
 from daybook.core.days import Days
-from daybook.core.errors import Refused
+from daybook.core.errors import FAILED, OK, Refused
 from daybook.core.postgres import Connection
 from daybook.core.site import Site
 from daybook.core.sources import Table
@@ -59,6 +59,20 @@ def publish_now(site: Site, source: str) -> int:
 
     conf = _latest_day(site, source).as_params() | {"adds_no_day": True}
     return follow.run_dag(site.sources[source].daily_dag, conf)
+
+
+def finish_erasing(unreached: list[str]) -> int:
+    """Wipe the local stack's files, and say what is left. Returns the exit code."""
+    from daybook.stack import local, wiping
+    from daybook.stack.state import State
+
+    if local.is_running():
+        with step("Wipe the local data files"):
+            wiping.wipe_files(State.load())
+    if not unreached:
+        return OK
+    console.print("Not all is gone. Deal with these, then run this command again:", *unreached, sep="\n", style="red")
+    return FAILED
 
 
 def _latest_day(site: Site, source: str) -> Days:

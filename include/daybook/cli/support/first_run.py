@@ -12,7 +12,7 @@ from daybook.core.errors import OK, DaybookError
 from daybook.core.extensions import Demo, load_extensions
 from daybook.core.settings import state_dir
 from daybook.core.site import Site
-from daybook.ledger import archive, builds, publications
+from daybook.ledger import authority, builds, locks, publications
 from daybook.ledger.coverage import coverage
 from daybook.operations.airflow_api import FINISHED, Airflow
 from daybook.operations.status import IDLE
@@ -28,10 +28,10 @@ def first_run(site: Site, fills_demo: bool, password: str) -> int:
         for dag in [*site.daily_dags, WATCHDOG]:
             follow.known_dag(airflow, dag)
     with site.warehouse() as db:
-        is_lost = archive.is_warehouse_lost(site.lake, db)
+        is_lost = bool(authority.unknown_records(site.lake, db)) and not locks.holder(db)
     demo = active_demo(site.settings.home)
     if is_lost:
-        console.print("The warehouse is empty, and the lake is not. Bring it back:  daybook restore", style="yellow")
+        console.print("The warehouse is behind its lake. Bring it level:  daybook restore", style="yellow")
     elif demo and fills_demo and (exit_code := _publish_demo(site, airflow, demo)):
         return exit_code
     _say_where_everything_is(site, airflow, password)

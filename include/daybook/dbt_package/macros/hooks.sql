@@ -29,6 +29,7 @@
         drop table if exists {{ changes(this) }};
         create table {{ changes(this) }} (like {{ this }});
         {% if config.get('grants') %} {{ hide_from_analysts() }} {% endif %}
+        {% if model.config.meta.daybook_personal %} {{ hide_personal(this) }} {{ hide_personal(changes(this)) }} {% endif %}
         select daybook.record_rebuild(
             '{{ dbt.escape_single_quotes(ledger_name(this)) }}',
             '{{ fingerprint() if config.get("materialized") == "patched" }}'
@@ -45,6 +46,14 @@
             revoke all on {{ this }}, {{ changes(this) }} from analyst;
         end if;
     end $hide$;
+{% endmacro %}
+
+
+{% macro hide_personal(relation) %}
+    select daybook.hide_from_analysts(
+        '{{ dbt.escape_single_quotes(relation | string) }}',
+        array(select json_array_elements_text('{{ dbt.escape_single_quotes(tojson(model.config.meta.daybook_personal)) }}'))
+    );
 {% endmacro %}
 
 

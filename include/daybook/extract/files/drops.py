@@ -64,7 +64,10 @@ class Drop:
             raise Blocked(f"{url}: it is over 1 GiB. Split it.")
         types = declared.arrow_types(self.table)
         del types[FILE_DATE]
-        return read_file(url, response["Body"].read(), types, self.table.key_in_file, self.zone, self.table.spelling)
+        table = self.table
+        return read_file(
+            url, response["Body"].read(), types, table.key_in_file, self.zone, table.spelling, table.personal
+        )
 
 
 def _is_data(path: str) -> bool:

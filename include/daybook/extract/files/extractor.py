@@ -46,7 +46,7 @@ class FileExtractor:
         read: list[_ReadDay] = []
         for name, drop in self.drops.items():
             spool = Spool(drop.table.columns)
-            for day, files in drop.files(request.days).items():
+            for day, files in drop.files(request.days_of(name)).items():
                 if files:
                     parts = [self._rows(file, staged) for file in files]
                     rows = _one_row_a_key(drop.table, day, files, parts)

@@ -3,6 +3,7 @@
 import gzip
 import io
 import zlib
+from collections.abc import Collection
 from zoneinfo import ZoneInfo
 
 import pyarrow as pa
@@ -21,7 +22,13 @@ NOT_UTF8 = 'it is not UTF-8 text. Save it as "CSV UTF-8"'
 
 
 def read_file(
-    name: str, data: bytes, types: dict[str, pa.DataType], required: list[str], zone: ZoneInfo, spelling: Spelling
+    name: str,
+    data: bytes,
+    types: dict[str, pa.DataType],
+    required: list[str],
+    zone: ZoneInfo,
+    spelling: Spelling,
+    personal: Collection[str] = (),
 ) -> pa.Table:
     """The declared columns of a file. A time without an offset is in `zone`. Raises Blocked with line and cause."""
     try:
@@ -31,7 +38,7 @@ def read_file(
             raise BadInput(texts.line(row), "it is a total of the other rows, which would then count twice. Remove it")
         return table
     except BadInput as error:
-        raise Blocked(error.within(name, "line")) from None
+        raise Blocked(error.within(name, "line", personal)) from None
 
 
 def _texts(name: str, data: bytes, wanted: list[str]) -> Texts:

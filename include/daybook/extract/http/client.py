@@ -3,9 +3,11 @@
 dlt takes a second to import, so it is only imported once an API is read.
 """
 
+import logging
 from collections.abc import Iterator
 from datetime import date
 from http import HTTPStatus
+from json import JSONDecodeError
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
@@ -35,11 +37,21 @@ class Client:
     def describe(self, table: ApiTable, day: date) -> str:
         return f"{self.source.name} {table.path} for {day}"
 
-    def records(self, table: ApiTable, day: date) -> list[Any]:
+    def pages(self, table: ApiTable, day: date) -> list[list[Any]]:
+        """Each page's records. No error quotes a page, which may hold personal fields."""
         import requests
 
+        # dlt logs whole pages.
+        logging.getLogger("dlt").disabled = True
         try:
-            return [record for page in self._pages(table, day) for record in page]
+            return list(self._pages(table, day))
+        except (ValueError, KeyError, TypeError) as error:
+            cause = (
+                "is not JSON"
+                if isinstance(error, JSONDecodeError | requests.JSONDecodeError)
+                else "does not fit the table's `paginator`"
+            )
+            raise BadInput(None, f"a page {cause}. Check {self.source.file}") from None
         except requests.HTTPError as error:
             status = error.response.status_code
             asked = self.describe(table, day)

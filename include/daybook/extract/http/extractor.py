@@ -39,7 +39,7 @@ class HttpExtractor:
         read = []
         for table in self.source.tables.values():
             spool = Spool(table.columns)
-            for day in request.days:
+            for day in request.days_of(table.name):
                 observed_at = declared.observe(self.site)
                 rows = self._read_day(client, table, day)
                 declared.add_rows(spool, table, day, rows, observed_at, request.erased.get(table.name, []))
@@ -60,9 +60,27 @@ class HttpExtractor:
     def _read_day(self, client: Client, table: ApiTable, day: date) -> pa.Table:
         zone = self.source.timezone or self.site.settings.timezone
         try:
-            texts = from_records(client.records(table, day), list(table.columns))
+            pages = client.pages(table, day)
+            texts = from_records([record for page in pages for record in page], list(table.columns))
             rows = to_types(texts, declared.arrow_types(table), table.key, zone, table.spelling)
         except BadInput as error:
-            raise Blocked(error.within(client.describe(table, day), "record")) from None
-        # Pages shift as rows are added, so a record can come twice.
-        return rows.take(declared.last_of_each_key(rows, table))
+            raise Blocked(error.within(client.describe(table, day), "record", table.personal)) from None
+        last = declared.last_of_each_key(rows, table)
+        if len(last) < len(rows) and (key := _repeated_key(table, rows, list(map(len, pages)))):
+            raise Blocked(
+                f"{client.describe(table, day)} has more than one record with {key}. Nothing of it was read."
+                f" If one changed meanwhile, run again. If not, list a unique `key` in {self.source.file}."
+            )
+        return rows.take(last)
+
+
+def _repeated_key(table: ApiTable, rows: pa.Table, page_sizes: list[int]) -> str | None:
+    """Pages shift as records are added, so the very same record may come again on a later one."""
+    pages = (number for number, size in enumerate(page_sizes) for _ in range(size))
+    seen: dict[tuple[object, ...], tuple[int, str]] = {}
+    for page, row in zip(pages, rows.to_pylist(), strict=True):
+        key = tuple(row[name] for name in table.key)
+        if key in seen and (seen[key][0] == page or seen[key][1] != repr(row)):
+            return "one key" if table.has_personal_key else f"the key {','.join(map(str, key))}"
+        seen[key] = (page, repr(row))
+    return None

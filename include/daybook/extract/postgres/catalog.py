@@ -20,7 +20,6 @@ class CatalogTable:
     readable: list[str]
     # The columns that an index starts with.
     indexed: list[str]
-    hides_rows: bool
     is_writable: bool
 
 

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
+from daybook.core.errors import Blocked
 from daybook.core.postgres import Connection, scalar
 from daybook.core.problems import Problem, postgres_problems
 from daybook.core.sources import DatabaseTable, PostgresSource
-from daybook.extract.postgres import catalog, replica
+from daybook.extract.postgres import catalog, guarantees, replica
 from daybook.extract.postgres.catalog import CatalogTable
 
 MAX_LAG_SECONDS = 300
@@ -31,9 +32,10 @@ def _table_problems(db: Connection, table: DatabaseTable, found: CatalogTable | 
         yield Problem("error", f"Not every listed column of {name} can be read. Run:  {grant}")
         return
     catalog.checked_types(db, table)
-    if found.hides_rows:
-        remedy = "Give the role bypassrls."
-        yield Problem("warning", f"Row security may hide rows of {name}, which would count as deleted. {remedy}")
+    try:
+        guarantees.require_every_row(db, table)
+    except Blocked as error:
+        yield Problem("error", str(error))
     for cursor in table.cursors:
         if cursor not in found.indexed:
             yield Problem("warning", f"Each run scans {name}. Run:  create index concurrently on {name} ({cursor})")

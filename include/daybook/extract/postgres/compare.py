@@ -16,6 +16,8 @@ from daybook.lake import arrow
 from daybook.warehouse import raw
 
 BUCKETS = 16_384
+# The hash of a float's 0 is the seed, and that of a null is 0.
+SEED = 0x5EED_DA7B_00C5_EED1
 KEYS_PER_OBJECT = 100_000
 FAR_FUTURE = date.max - 2 * ONE_DAY
 
@@ -100,14 +102,18 @@ def _hashed(rows: Composable, table: DatabaseTable, types: dict[str, str]) -> Co
         # The hash of a numeric ignores its sign, and some types have no hash at all.
         if pgtypes.is_numeric(types[name]):
             return sql("numeric_send({name})", name=Identifier(name))
-        return Identifier(name) if arrow.native_type(types[name]) else cast(Identifier(name), "text")
+        if arrow.native_type(types[name]) and types[name] != "text":
+            return Identifier(name)
+        # The hash of a text depends on the database's encoding and the column's collation.
+        return sql("convert_to({name}::text, 'UTF8')", name=Identifier(name))
 
     return sql(
         "(select {key}, hash_record(row({key_values})) & {mask} as _bucket,"
-        " hash_record_extended(row({values}), 0) as _hash from ({rows}) r)",
+        " hash_record_extended(row({values}), {seed}) as _hash from ({rows}) r)",
         key=names(table.key),
         key_values=joined(map(value, table.key)),
         mask=BUCKETS - 1,
+        seed=SEED,
         values=joined(map(value, types)),
         rows=rows,
     )

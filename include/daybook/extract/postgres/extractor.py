@@ -6,7 +6,7 @@ from datetime import date
 from functools import partial
 
 from daybook.core.days import Days
-from daybook.core.postgres import Connection, connect, lineage_name
+from daybook.core.postgres import Connection, connect, lineage_name, sql
 from daybook.core.problems import Problem
 from daybook.core.site import Site
 from daybook.core.sources import DatabaseTable, PostgresSource
@@ -18,7 +18,7 @@ from daybook.extract.postgres.snapshot import Snapshot, open_snapshot
 from daybook.extract.protocol import Keys, Request
 from daybook.ledger import locks
 from daybook.ledger.coverage import coverage
-from daybook.warehouse import raw
+from daybook.warehouse import raw_columns
 
 TABLES_AT_ONCE = 2
 
@@ -46,14 +46,14 @@ class PostgresExtractor:
             def land_table(table: DatabaseTable) -> int:
                 rows = self._land_blocking(snapshot, table, request)
                 # With no cursor, only a comparison can tell what has changed.
-                if table in unfilled or (request.days and not table.cursors):
+                if table in unfilled or (request.days_of(table.name) and not table.cursors):
                     rows += self._land_differences(snapshot, table, loaded)
                 return rows + self._land_days(snapshot, table, request)
 
             rows = sum(map_ahead(land_table, self.source.tables.values(), TABLES_AT_ONCE))
         for table in unfilled:
             with locks.locked(self.site, "extract") as db:
-                raw.mark_filled(db, table)
+                raw_columns.mark_filled(db, table)
         return self._summary(snapshot, rows, request)
 
     def reconcile(self, loaded: set[date], erased: Keys) -> str:
@@ -74,7 +74,7 @@ class PostgresExtractor:
         return lineage_name(self.site.url_of(self.source.connection), ".".join(self.source.tables[table].origin))
 
     def _unfilled_tables(self, db: Connection) -> list[DatabaseTable]:
-        return [table for table in self.source.tables.values() if raw.is_unfilled(db, table)]
+        return [table for table in self.source.tables.values() if raw_columns.are_unfilled(db, table)]
 
     def _land_blocking(self, snapshot: Snapshot, table: DatabaseTable, request: Request) -> int:
         keys = request.blocking.get(table.name)
@@ -84,16 +84,18 @@ class PostgresExtractor:
 
     def _land_differences(self, snapshot: Snapshot, table: DatabaseTable, loaded: set[date]) -> int:
         """Land a repair or a tombstone for each row on which the source and raw disagree."""
+        snapshot.require_sound_key(table, sql("true"))
         landing = Landing(self.site.lake, table, snapshot.observed_at)
         parts = enumerate(differing_keys(self.site, snapshot, table, loaded), 1)
         return sum(landing.repair(snapshot.read_keys(table, keys), part) for part, keys in parts)
 
     def _land_days(self, snapshot: Snapshot, table: DatabaseTable, request: Request) -> int:
-        if not request.days:
+        days = request.days_of(table.name)
+        if not days:
             return 0
-        spool = snapshot.read_days(table, Days(request.days[0], request.days[-1]))
+        spool = snapshot.read_days(table, Days(days[0], days[-1]))
         landing = Landing(self.site.lake, table, snapshot.observed_at, request.is_scheduled)
-        return landing.days(request.days, spool, partial(snapshot.read_keys, table))
+        return landing.days(days, spool, partial(snapshot.read_keys, table))
 
     def _summary(self, snapshot: Snapshot, rows: int, request: Request) -> str:
         summary = f"{rows:,} rows"

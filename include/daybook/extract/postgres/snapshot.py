@@ -28,7 +28,7 @@ from daybook.core.site import Site
 from daybook.core.sources import DatabaseTable, PostgresSource
 from daybook.core.threads import read_ahead
 from daybook.core.totals import Totals
-from daybook.extract.postgres import catalog, replica
+from daybook.extract.postgres import catalog, guarantees, replica
 from daybook.extract.postgres.window import Window
 from daybook.extract.protocol import Keys
 from daybook.extract.spool import Spool
@@ -56,6 +56,9 @@ class Snapshot:
         self.observed_at = observed_at
         self.erased = erased
         self.types = {name: catalog.checked_types(db, table) for name, table in source.tables.items()}
+        for table in source.tables.values():
+            guarantees.require_every_row(db, table)
+        self._unsound = {name for name, table in source.tables.items() if not guarantees.has_sound_key(db, table)}
         self._own_types = {name: column_types(db, Identifier(*table.origin)) for name, table in source.tables.items()}
         self._url = site.url_of(source.connection)
         self._joining = [BEGIN, sql("set transaction snapshot {name}", name=name).as_string()]
@@ -85,21 +88,34 @@ class Snapshot:
             columns.append(sql("{value} as {name}", value=value, name=Identifier(name)))
         return sql("(select {columns} from {origin})", columns=joined(columns), origin=Identifier(*table.origin))
 
+    def require_sound_key(self, table: DatabaseTable, wanted: Composable) -> None:
+        if table.name in self._unsound:
+            with self.connection() as db:
+                guarantees.require_sound_key(db, table, self.relation(table), wanted)
+
     def read_days(self, table: DatabaseTable, days: Days) -> Spool:
         """One scan for all the days. A row goes to each day that one of its cursors falls in."""
         window = self.window(table, days)
+        self.require_sound_key(table, window.contains())
         rows = sql("(select * from {table} t where {wanted})", table=self.relation(table), wanted=window.contains())
         return self._read(table, rows, window)
 
     def read_keys(self, table: DatabaseTable, keys: list[str]) -> Spool:
         """The rows with these keys, given as JSON objects, and a tombstone for each that is gone."""
+        wanted = sql("({key}) in (select * from {keys})", key=names(table.key), keys=self._as_rows(table, keys))
+        self.require_sound_key(table, wanted)
+        types = self.types[table.name]
+        # Under the source's collation, a key that has changed its case would still be found.
+        texts = [name for name in table.key if types[name] == "text"]
+        same = [sql("t.{name} = k.{name}", name=Identifier(name)) for name in table.key]
+        same += [sql('t.{name} collate "C" = k.{name}', name=Identifier(name)) for name in texts]
         rows = sql(
-            "(select {columns}, t.{first} is null as _deleted from {keys} left join {table} t using ({key}))",
-            columns=names(self.types[table.name]),
+            "(select {columns}, t.{first} is null as _deleted from {keys} left join {table} t on {same_key})",
+            columns=joined(Identifier("k" if name in table.key else "t", name) for name in types),
             first=Identifier(table.key[0]),
             keys=self._as_rows(table, keys),
             table=self.relation(table),
-            key=names(table.key),
+            same_key=joined(same, " and "),
         )
         return self._read(table, rows, window=None)
 

@@ -30,7 +30,6 @@ select
         join pg_attribute on attrelid = indrelid and attnum = indkey[0]
         where indpred is null and (indrelid = pg_class.oid or indrelid in (select relid from pg_partition_tree(pg_class.oid)))
     ) as indexed,
-    row_security_active(pg_class.oid) as hides_rows,
     has_table_privilege(pg_class.oid, 'insert, update, delete, truncate') as is_writable
 from pg_class
 join pg_namespace on pg_namespace.oid = relnamespace

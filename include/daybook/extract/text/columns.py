@@ -21,7 +21,7 @@ def to_types(
     try:
         table = _typed(texts, types, zone, spelling)
     except BadValue as error:
-        raise BadInput(texts.line(error.row), str(error)) from None
+        raise BadInput(texts.line(error.row), error) from None
     for column in required:
         if table[column].null_count:
             row = pc.index(table[column].is_null(), True).as_py()

@@ -1,7 +1,7 @@
 """Columns of text, found by their names, and what can be wrong with them."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from decimal import InvalidOperation
 from typing import Any
@@ -9,18 +9,23 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+QUOTED = re.compile(r"'[^']*\d[^']*'")
+
 
 class BadInput(Exception):
     """What is wrong with a file or a page, and at which line or record, if it is at one."""
 
-    def __init__(self, place: int | None, cause: str) -> None:
+    def __init__(self, place: int | None, cause: "str | BadValue") -> None:
         super().__init__(cause)
         self.place = place
+        self.cause = cause
 
-    def within(self, name: str, unit: str) -> str:
-        if self.place:
-            return f"{name}, {unit} {self.place}: {self}."
-        return f"{name}: {self}."
+    def within(self, name: str, unit: str, personal: Collection[str] = ()) -> str:
+        """No value of a `personal` column is quoted."""
+        cause = self.cause
+        if isinstance(cause, BadValue) and cause.column in personal:
+            cause = f"{cause.column} {QUOTED.sub('another row', cause.problem)}"
+        return f"{name}, {unit} {self.place}: {cause}." if self.place else f"{name}: {cause}."
 
 
 class BadValue(Exception):
@@ -28,7 +33,9 @@ class BadValue(Exception):
 
     def __init__(self, column: str, values: pa.Array, row: int, problem: str) -> None:
         super().__init__(f"{column} is {values[row].as_py()!r}, which {problem}")
+        self.column = column
         self.row = row
+        self.problem = problem
 
 
 @dataclass

@@ -58,10 +58,10 @@ $$;
 create table daybook.places (schema text, "table" text, primary key (schema, "table"));
 insert into daybook.places select distinct value ->> 'schema', value ->> 'table' from daybook.builds, jsonb_each(models);
 
--- The latest file in the lake of each published and each stateful table.
+-- The files in the lake of each published and each stateful table.
 create table daybook.copies (
     folder text primary key,
-    publication_id bigint not null,
+    files bigint[] not null,  -- the publications that wrote them, from the last whole one on
     definition jsonb not null,
     removed bigint not null  -- rows, since its last whole file
 );

@@ -9,6 +9,13 @@ from daybook.ledger import incidents
 
 log = logging.getLogger(__name__)
 
+CUT = "\n[...]\n"
+# An alert ends with its day, its deadline and its runbook.
+TAIL_BYTES = 300
+# For the markup that a route puts around a message.
+SPARE_BYTES = 30
+IN_SHORT = "The rest was refused. See:  daybook status"
+
 
 def send_waiting(site: Site, db: Connection) -> None:
     """One sender at a time, so that no message goes twice and none overtakes another."""
@@ -24,6 +31,7 @@ def send_waiting(site: Site, db: Connection) -> None:
 
 
 def send(site: Site, route: str, title: str, body: str, is_recovery: bool = False) -> bool:
+    """A route that refuses the body gets the title alone, so that one message cannot keep back all later ones."""
     import apprise
 
     try:
@@ -31,8 +39,22 @@ def send(site: Site, route: str, title: str, body: str, is_recovery: bool = Fals
     except DaybookError as error:
         log.warning("%s", error)
         return False
+    room = min((server.body_maxlen for server in notifier), default=0) - len(title.encode()) - SPARE_BYTES
     kind = apprise.NotifyType.SUCCESS if is_recovery else apprise.NotifyType.FAILURE
-    is_sent = bool(notifier.notify(body, title, notify_type=kind, body_format=apprise.NotifyFormat.TEXT))
-    if not is_sent:
-        log.warning("The alert route %s did not take the message %r. Check its Connection.", route, title)
-    return is_sent
+    for text in (shortened(body, room), IN_SHORT):
+        if notifier.notify(text, title, notify_type=kind, body_format=apprise.NotifyFormat.TEXT):
+            return True
+    log.warning("The alert route %s did not take the message %r. Check its Connection.", route, title)
+    return False
+
+
+def shortened(body: str, size: int) -> str:
+    """To at most that many bytes, by cutting out its middle."""
+    data = body.encode()
+    if len(data) <= size:
+        return body
+    tail = min(TAIL_BYTES, size // 2)
+    head = size - tail - len(CUT)
+    if head <= 0:
+        return IN_SHORT
+    return data[:head].decode(errors="ignore") + CUT + data[-tail:].decode(errors="ignore")

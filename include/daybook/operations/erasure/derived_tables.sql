@@ -1,9 +1,11 @@
 select nspname, relname
 from pg_class
 join pg_namespace on pg_namespace.oid = relnamespace
-where relkind = 'r'
+where relkind::text = any({kinds}::text[])
     and relpersistence <> 't'
-    and relnatts > 0
-    and relowner = current_user::regrole
+    and relispopulated
+    and exists (select from pg_attribute where attrelid = pg_class.oid and attnum > 0 and not attisdropped)
+    and relowner in (current_user::regrole, to_regrole('analyst'))
+    and pg_has_role(relowner, 'usage')
     and nspname !~ '^(raw_|versions_|daybook$|pg_|information_schema$)'
 order by 1, 2

@@ -1,28 +1,27 @@
-"""Removes one person's personal columns from the lake and from raw, for good. The next publication carries it on.
+"""One erasure, from its decision to the search that proves it.
 
-The decision comes first, and every later step can be repeated, so a crash is mended by erasing again.
+The decision comes first, and every later step can be repeated, so a crash is mended by erasing again. Until the search
+finds nothing, the ledger keeps the person's values, so that a second try knows what to look for.
 """
 
 import json
-from collections.abc import Iterator
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
 from typing import Any
 
-import pyarrow as pa
-
-from daybook.core.errors import NotYet, Refused
-from daybook.core.postgres import Connection, sql
-from daybook.core.s3 import Store
+from daybook.core.errors import Refused
+from daybook.core.postgres import Connection
 from daybook.core.site import Site
 from daybook.core.sources import Table
-from daybook.core.threads import map_ahead
-from daybook.lake import arrow, objects, paths
+from daybook.lake import arrow, paths
 from daybook.ledger import erasure, loads, locks
+from daybook.ledger.decisions import Decision
 from daybook.operations import decisions
-from daybook.operations.erasure import derived, person
+from daybook.operations.erasure import derived, in_lake, person, search, traces
+from daybook.operations.erasure.person import Person
 from daybook.warehouse import raw
-
-OBJECTS_AT_ONCE = 3
+from daybook.warehouse.schemas import Place
 
 
 @dataclass(frozen=True)
@@ -39,19 +38,32 @@ class Receipt:
     columns: list[str]
     lake_objects: int
     raw_versions: int
-    # The places that still hold one of the values.
+    # Each place that may still hold one of the values, with what to do about it.
     unreached: list[str]
 
 
-def erase(site: Site, table: Table, key_text: str, why: str, who: str) -> Receipt:
-    """The receipt is also kept in the lake."""
+def erase(
+    site: Site, table: Table, key_text: str, why: str, who: str, then: Callable[[Person], None] = lambda _: None
+) -> Receipt:
+    """`then` comes between the erasing and the search, and should build the models. The lake keeps the receipt."""
     _require_erasable(table)
     decision = decisions.decide(site, lambda db: decisions.erase(db, table, key_text), why, who)
     [(_, key)] = decision.items
     locks.wait_for_extracts(site)
     with locks.locked(site, "an erasure") as db:
-        lake_objects = _erase_in_lake(site.lake, table, key)
-        raw_versions, unreached = _erase_in_warehouse(site, db, table, key)
+        erased = person.find(site, db, table, key)
+        lake_objects, unreached = in_lake.rewrite(
+            site.lake, table, lambda rows: arrow.without_personal(rows, table, [key])
+        )
+        held, unreadable = derived.erase(site, db, erased)
+        raw_versions = _erase_in_raw(site, db, table, key, erased)
+        unreached += unreadable + in_lake.delete_old_versions(site.lake, table)
+    then(erased)
+    with locks.locked(site, "an erasure") as db:
+        found = search.search(site, db, erased)
+        if not found:
+            erasure.forget_values(db, table, key)
+        unreached += found + traces.remove(db, [*held, *_in_raw_and_ledger(table)], erased.own)
     receipt = Receipt(
         decision_id=decision.decision_id,
         source=table.source,
@@ -66,7 +78,27 @@ def erase(site: Site, table: Table, key_text: str, why: str, who: str) -> Receip
         unreached=unreached,
     )
     site.lake.write_json(paths.receipt_path(decision.decision_id), asdict(receipt))
+    site.lake.sync()
     return receipt
+
+
+@contextmanager
+def catching_up(site: Site, db: Connection, made: list[Decision], notes: list[str]) -> Iterator[None]:
+    """Around a restore. A warehouse from a backup has the values of later erasures, also where no restore writes."""
+    tables = {(table.source, table.name): table for table in site.tables}
+    later = [each for each in made if each.kind == "erase" and each.decision_id > loads.last_load(db) > 0]
+    rows = [(table, each.items[0][1]) for each in later if (table := tables.get((each.source, each.table_name)))]
+    people = [person.find(site, db, table, key) for table, key in rows]
+    yield
+    for (table, key), erased in zip(rows, people, strict=True):
+        held, unreadable = derived.erase(site, db, erased)
+        erasure.blank_messages(db, person.pattern(erased.own))
+        erasure.forget_values(db, table, key)
+        notes += unreadable + traces.remove(db, [*held, *_in_raw_and_ledger(table)], erased.own)
+
+
+def _in_raw_and_ledger(table: Table) -> list[Place]:
+    return [Place(table.raw_schema, table.name), Place(table.versions_schema, table.name), *erasure.TABLES]
 
 
 def _require_erasable(table: Table) -> None:
@@ -79,47 +111,11 @@ def _require_erasable(table: Table) -> None:
     raise Refused(f"Nothing can be erased from {table.name}. {problem}; see include/sources/{table.source}.yml.")
 
 
-def _erase_in_lake(lake: Store, table: Table, key: str) -> int:
-    """Returns the number of objects that were rewritten."""
-    found = [path for prefix in paths.of_table(table) for path in lake.etags(prefix)]
-    rewritten = sum(map_ahead(lambda path: _erase_in_object(lake, table, path, key), found, OBJECTS_AT_ONCE))
-    # Nothing reads these, and they may hold anything.
-    for prefix in (paths.STAGED, paths.DAMAGED):
-        lake.delete_versions(f"{prefix}{table.source}/{table.name}/", keep_latest=False)
-    for prefix in paths.of_table(table):
-        lake.delete_versions(prefix, keep_latest=True)
-    return rewritten
-
-
-def _erase_in_object(lake: Store, table: Table, path: str, key: str) -> bool:
-    for _ in range(objects.MERGE_ATTEMPTS):
-        with objects.LakeObject(lake, path) as old:
-            columns = table.key + [column for column in old.types if table.is_erasable(column)]
-            if all(arrow.without_personal(batch, table, [key]).equals(batch) for batch in old.read(columns)):
-                return False
-
-            def blanked() -> Iterator[pa.RecordBatch]:
-                return (arrow.without_personal(batch, table, [key]) for batch in old.read())
-
-            if objects.write(lake, path, old.batches, [replace(old.rows, read=blanked)], old.etag):
-                return True
-    raise NotYet(f"Other runs kept writing {lake.url}/{path}. Erase again.")
-
-
-def _erase_in_warehouse(site: Site, db: Connection, table: Table, key: str) -> tuple[int, list[str]]:
-    """Returns the number of versions in raw, and the tables that could not be reached."""
-    lake = site.lake
-    erased = person.find(site, db, table, key)
-    with db.transaction():
-        changed = derived.erase_in_tables(site, db, erased)
-    derived.erase_in_past(lake, db, erased)
-    lake.delete_versions(paths.COPIES, keep_latest=True)
+def _erase_in_raw(site: Site, db: Connection, table: Table, key: str, erased: Person) -> int:
+    """And in the ledger. Returns the number of versions."""
     with db.transaction():
         # A build since the decision may have passed these rows by, so they are touched by a load of their own.
         versions = raw.blank_personal(db, table, key, loads.next_load(db))
-        erasure.blank_personal(lake, db, table, key)
-    db.execute(sql("vacuum analyze {raw}, {versions}", raw=table.raw, versions=table.versions))
-    erasure.vacuum(db)
-    for each in changed:
-        db.execute(sql("vacuum analyze {table}", table=each.relation))
-    return versions, [each.name for each in changed if derived.holds(db, each, erased)]
+        erasure.blank_items(site.lake, db, table, key, raw.erasable_columns(db, table))
+        erasure.blank_messages(db, person.pattern(erased.own))
+    return versions

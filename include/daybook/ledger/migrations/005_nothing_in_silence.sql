@@ -1,0 +1,25 @@
+-- The values of a person whose erasure has begun, until a search finds none of them.
+create table daybook.erasing (
+    source text not null,
+    table_name text not null,
+    key jsonb not null,
+    value text not null
+);
+
+-- For dbt, in a model's own transaction: keep analysts from a private table's personal columns.
+create function daybook.hide_from_analysts(model regclass, personal text[]) returns void language plpgsql as $$
+declare
+    others text;
+begin
+    if to_regrole('analyst') is null or not exists (
+        select from pg_attribute where attrelid = model and attname = any(personal) and not attisdropped
+    ) or not has_table_privilege('analyst', model, 'select') then
+        return;
+    end if;
+    select string_agg(quote_ident(attname), ', ') into others from pg_attribute
+    where attrelid = model and attnum > 0 and not attisdropped and attname <> all(personal);
+    execute format('revoke all on %s from analyst', model);
+    if others is not null then
+        execute format('grant select (%s) on %s to analyst', others, model);
+    end if;
+end $$;

@@ -1,0 +1,37 @@
+"""Finds the lake objects that cannot give what was loaded from them."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from daybook.core.s3 import Store
+from daybook.core.threads import map_ahead
+from daybook.lake.objects import Damaged, LakeObject
+
+OBJECTS_AT_ONCE = 3
+
+# For each lake object, the times of some of its batches.
+Batches = dict[str, set[datetime]]
+
+
+@dataclass(frozen=True)
+class Damage:
+    """Why an object cannot give all of them. One that is readable still gives the rest."""
+
+    path: str
+    problem: str
+    is_readable: bool = False
+
+
+def inspect(lake: Store, batches: Batches) -> list[Damage]:
+    def inspect_one(path: str) -> Damage | None:
+        try:
+            with LakeObject(lake, path) as found:
+                if batches[path] <= found.by_time.keys():
+                    return None
+        except lake.client.exceptions.NoSuchKey:
+            return Damage(path, f"{lake.url}/{path} is missing.")
+        except Damaged as error:
+            return Damage(path, str(error).splitlines()[0])
+        return Damage(path, f"{lake.url}/{path} lacks rows that were loaded from it.", is_readable=True)
+
+    return [damage for damage in map_ahead(inspect_one, list(batches), OBJECTS_AT_ONCE) if damage]
