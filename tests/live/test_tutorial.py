@@ -32,7 +32,12 @@ def test_an_empty_project_reaches_a_published_mart_of_its_own():
         query(live.superuser_url, "create database library")
         url = live.state.database_url("postgres", "library")
         blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs" / "tutorial.md").read_text(), re.DOTALL)
-        outputs = [live.sh(f"env LIBRARY_URL={url} DAY=2026-03-01 bash -ec {shlex.quote(block)}") for block in blocks]
+        commands = [f"env LIBRARY_URL={url} DAY=2026-03-01 bash -ec {shlex.quote(block)}" for block in blocks]
+        outputs = [live.sh(command) for command in commands[:2]]
+        # The new source's first scheduled run starts at once, and copies nothing.
+        eventually(lambda: list(live.airflow.latest_successes("library_daily")))
+        assert live.store("s3://raw").etags("library/") == {}
+        outputs += [live.sh(command) for command in commands[2:]]
         assert "password_hash looks like a secret" in outputs[1]
         assert live.read("select * from analytics.fines_by_member order by 1") == [(1, 2, 3.5), (2, 1, 0)]
         assert "Rows: 2 → 1 (0 added, 1 removed, 1 changed)" in outputs[-1]

@@ -3,6 +3,8 @@
 import pytest
 
 from daybook.core.errors import Blocked
+from daybook.transform import dbt
+from tests.support.shop import query
 
 MART = "dbt_project/models/marts/spend.sql"
 PLAIN = (
@@ -87,6 +89,12 @@ def test_a_project_may_name_its_own_schemas(customers):
     customers.run(2)
     assert customers.warehouse("select count(*) from own_marts.fct_orders") == [(3,)]
     customers.assert_matches_source()
+
+    customers.edit("dbt_project/macros/schemas.sql", "own_", "{{ target.schema }}_")
+    variables = dbt.project_environment(customers.settings) | dbt.login_environment(customers.analyst_url)
+    own = ["run", "--quiet", "--select=+dim_product", "--no-defer", f"--target-path={customers.home / 'own'}"]
+    assert dbt.run(own, variables).success
+    assert query(customers.analyst_url, "select count(*) from analyst_marts.dim_product") == [(0,)]
 
 
 def test_columns_change_under_a_view_and_a_view_in_the_way_is_named(customers):

@@ -97,6 +97,8 @@ def test_a_mart_needs_no_key_and_may_repeat_rows(world):
 
 def test_schema_grants_indexes_docs_and_contracts_apply_to_the_published_table(world):
     world.write(f"{MARTS}/costs.sql", f"select order_id, amount from {ORDERS}")
+    hooked = "{{{{ config(post_hook='{}') }}}} select 1 as one"
+    world.write(f"{MARTS}/hooked.sql", hooked.format("grant select on {{ this }} to shop"))
     world.write(f"{MARTS}/secret.sql", f"{{{{ config(grants={{'select': ['shop']}}) }}}} select amount from {ORDERS}")
     world.write(
         f"{MARTS}/costs.yml",
@@ -135,6 +137,11 @@ models:
             and has_schema_privilege(rolname, relnamespace, 'usage')
     """
     assert world.warehouse(readers) == [("shop", "analytics")]
+
+    assert world.warehouse("select has_table_privilege('shop', 'analytics.hooked', 'select')") == [(True,)]
+    world.write(f"{MARTS}/hooked.sql", hooked.format("alter table {{ this }} enable row level security"))
+    with pytest.raises(Blocked, match="hooked has row security"):
+        world.finish()
 
 
 def test_publish_chooses_the_tables_and_a_run_that_publishes_none_says_so(world):

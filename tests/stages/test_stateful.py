@@ -60,6 +60,8 @@ def test_a_run_adds_its_days_only_to_what_reads_its_source_and_once_to_what_read
         """{{ config(materialized='incremental', unique_key='day') }}
         select date '{{ var("run_date") }}' as day, sum(amount) from {{ ref('fct_orders') }}""",
     )
+    as_of = "select date '{{ var('run_date') }}' as day, count(*) from {{ ref('fct_orders') }}"
+    logged.write("dbt_project/models/marts/as_of.sql", as_of)
     logged.extract(1)
     logged.finish(days(1), source="shop")
     assert "totals_log gets 2026-03-01 once bank and shop" in str(logged.warehouse(WARNINGS))
@@ -69,6 +71,7 @@ def test_a_run_adds_its_days_only_to_what_reads_its_source_and_once_to_what_read
     logged.extract(1, source="bank")
     logged.finish(days(1), source="bank")
     assert log(logged) == [(1, 12)]
+    assert logged.read("select * from analytics.as_of") == [(day(2), 2)]
     assert logged.read("select * from analytics.balances order by 1") == [(day(1), 10), (day(2), 15)]
 
 
@@ -99,15 +102,30 @@ def test_a_model_that_files_changes_under_their_day_keeps_them_and_a_late_day_is
     assert "newer already had later days when 2026-03-02 arrived" in str(world.warehouse(WARNINGS))
 
 
-def test_a_snapshot_keeps_what_it_saw_while_other_tables_were_blocked(world):
+def test_a_failing_test_takes_back_what_read_its_rows_and_leaves_a_snapshot_of_another_table(world):
     world.write("dbt_project/snapshots/customer_history.sql", SNAPSHOT)
+    joined = "{{ ref('fct_orders') }} join {{ ref('customer_history') }} using (customer_id)"
+    world.write("dbt_project/models/joined.sql", f"select amount from {joined}")
+    world.write("dbt_project/tests/positive.sql", "select * from {{ ref('joined') }} where amount < 0")
+    world.write(
+        "dbt_project/models/of_the_day.sql",
+        """{{ config(materialized='view') }} select created_at::date as day, amount from {{ source('shop', 'orders') }}
+        where created_at::date = '{{ var("run_date") }}'""",
+    )
+    world.write(
+        "dbt_project/models/marts/daily.sql",
+        "{{ config(materialized='incremental', unique_key='day') }} select * from {{ ref('of_the_day') }}",
+    )
     world.customer(7, 1, "new")
-    world.order(1, 1, -5)
-    with pytest.raises(Blocked):
+    world.order(1, 1, -5, customer_id=7)
+    world.order(2, 2, 20)
+    world.order(3, 3, 30)
+    with pytest.raises(Blocked, match="positive"):
         world.run(1)
     world.update("customers", 7, when=2, segment="vip")
     world.update("orders", 1, when=2, amount=5)
-    world.run(2)
+    world.run(2, 3)
+    assert world.read("select amount from analytics.daily order by day") == [(5,), (20,), (30,)]
     assert world.warehouse("select segment from snapshots.customer_history order by 1") == [("new",), ("vip",)]
 
 
@@ -157,7 +175,7 @@ def test_changed_sql_keeps_older_rows_and_says_how_to_start_afresh(logged):
     logged.decide("quarantine", "orders", 2)
     logged.finish()
     assert log(logged) == [(3, 20)]
-    assert logged.warehouse(WARNINGS) == [([],)]
+    assert "older rows keep the old logic" not in str(logged.warehouse(WARNINGS))
 
 
 def test_a_watermark_that_starts_on_an_empty_table_and_a_model_that_forbids_a_refresh(world):

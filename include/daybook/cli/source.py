@@ -32,12 +32,15 @@ def add(name: Name, url: Url, schema: Schemas = None, timezone: Zone = None) -> 
         remedy = f"Edit {site.sources[name].file}, or:  daybook source remove {name}"
         raise Refused(f"There is a source {name} already. {remedy}")
 
-    survey = sources.survey(name, url, schema or [])
+    in_dbt = project_files.dbt_tables(site.settings.dbt_project, name)
+    survey = sources.survey(name, url, schema or [], in_dbt)
     for choice in survey.choices:
         console.print(f"{choice.origin} → raw_{name}.{choice.name}" if choice.entry else choice.origin, style="bold")
         console.print(*(f"    {note}" for note in choice.notes), sep="\n")
     is_declared = name in project_files.dbt_sources(site.settings.dbt_project)
     source = sources.add(site, airflow, survey, timezone)
+    for table in sorted(in_dbt - source.tables.keys()):
+        console.print(f"dbt reads {name}.{table}, which {source.file} does not list. Rename one.", style="yellow")
     with step(f"Parse {source.daily_dag} and {source.reconcile_dag}"):
         _parse_again(site)
         follow.known_dag(airflow, source.daily_dag)

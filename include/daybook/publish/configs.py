@@ -4,7 +4,8 @@ from hashlib import md5
 
 from psycopg.sql import SQL, Composable, Identifier
 
-from daybook.core.postgres import Connection, has_role, sql
+from daybook.core.errors import Blocked
+from daybook.core.postgres import Connection, has_role, scalar, sql
 from daybook.ledger.builds import Model
 from daybook.publish.locking import exclusively
 from daybook.warehouse import definitions, indexes
@@ -14,6 +15,11 @@ OUR_INDEX = "daybook_"
 
 
 def apply(db: Connection, model: Model) -> None:
+    if scalar(db, "select relrowsecurity from pg_class where oid = %s::regclass", [model.relation.as_string()]):
+        raise Blocked(
+            f"{model.table} has row security, which its published table would not have.\n"
+            "Readers still see the last publication. Publish a model for each audience, each with its own `grants`."
+        )
     _grant(db, model)
     _index(db, model)
     _describe(db, model)
@@ -28,6 +34,9 @@ def grant_by_default(db: Connection, model: Model) -> None:
 def _grant(db: Connection, model: Model) -> None:
     """As in dbt, a model with `grants` is read by those roles alone, and one without keeps the grants that it has."""
     if model.readers is None:
+        # Older projects grant in a hook, which has run on the private table.
+        for role in set(definitions.of(db, model.relation).readers) - {"analyst"}:
+            _let_read(db, model, role)
         return
     present = set(definitions.of(db, model.published).readers)
     for role in present - set(model.readers):

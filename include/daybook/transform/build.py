@@ -10,7 +10,7 @@ from daybook.core.postgres import Connection
 from daybook.core.site import Site
 from daybook.ledger import builds, loads, locks, publications
 from daybook.ledger.builds import Build
-from daybook.ledger.coverage import latest_day
+from daybook.ledger.coverage import coverage, latest_day
 from daybook.transform import dbt, digests, guards, parsing, places, published_names, report
 from daybook.transform.calls import Caller
 from daybook.transform.manifest_internals import Project
@@ -67,6 +67,7 @@ def build(site: Site, db: Connection, request: Request, builder: dbt.Builder = d
     stateful = StatefulRun(caller, _days_to_add(site, db, request, last), request.is_restore)
     stateful.start(project, afresh=[parsed for parsed in project.stateful if _starts_afresh(parsed, request)])
     stateful.run_day_by_day(project, run_days)
+    _keep_other_sources_days(site, db, project, request, but=stateful.fed_by(project))
     has_seeds = is_same_project and not request.full_refresh and places.all_exist(db, project.seeds)
     results = stateful.call(project, run_days, ["--exclude-resource-type=seed"] if has_seeds else [])
 
@@ -88,6 +89,19 @@ def _days_of_dayless_run(site: Site, db: Connection, mark: int) -> Days:
     """So that a reconciliation does not move a figure that is "as of" the run's day."""
     day = latest_day(db, mark) or site.settings.start_date
     return builds.latest_days(db) or Days(day, day)
+
+
+def _keep_other_sources_days(site: Site, db: Connection, project: Project, request: Request, but: set[str]) -> None:
+    """A run of one source's old day must not move a figure back that is "as of" another source's latest."""
+    if len(site.sources) == 1 or (request.days and not request.source):
+        return
+    for parsed in project.models:
+        sources = {table.source for table in site.tables if table.raw_name in parsed.model.inputs}
+        is_dated = parsed.reads_days and parsed.model.kind in ("plain", "patched") and parsed.node_id not in but
+        if is_dated and not (request.days and request.source in sources):
+            days = [day for source in sources for day in coverage(db, source).loaded]
+            if days:
+                project.fix_day(parsed, max(days))
 
 
 def _days_to_add(site: Site, db: Connection, request: Request, last: Build | None) -> dict[str, set[date]]:

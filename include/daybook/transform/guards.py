@@ -40,11 +40,12 @@ def days_matter_in(project: Path) -> bool:
     return any(path.suffix != ".sql" or not only_when_incremental(text, Macros()) for path, text in dated)
 
 
-def guarded_sql(template: str) -> str:
-    """The SQL that only an incremental run has."""
+def guarded(template: str) -> tuple[str, set[str]]:
+    """The SQL, and the names in the Jinja, that only an incremental run has."""
     tree = JINJA.parse(template)
     always = {id(node) for node in _walk(tree, is_incremental=False)}
-    return " ".join(node.data for node in tree.find_all(nodes.TemplateData) if id(node) not in always)
+    sql = " ".join(node.data for node in tree.find_all(nodes.TemplateData) if id(node) not in always)
+    return sql, {node.name for node in tree.find_all(nodes.Name) if id(node) not in always}
 
 
 def _is_dated(template: str, macros: set[str], is_incremental: bool) -> bool:

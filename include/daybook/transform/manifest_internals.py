@@ -5,6 +5,7 @@ dbt's version.
 """
 
 from dataclasses import dataclass
+from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -68,8 +69,10 @@ class Project:
         """Tests are among them."""
         return node_ids | set(self.graph.select_children(node_ids))
 
-    def tests_of(self, node_ids: set[str]) -> set[str]:
-        return {each for each in self.graph.select_successors(node_ids) if each.startswith("test.")}
+    def inputs_of(self, node_id: str) -> set[str]:
+        """The raw tables that a model or a test descends from."""
+        is_known = node_id in self.graph.nodes()
+        return set(self._tables(self.ancestors({node_id}) & self.manifest.sources.keys())) if is_known else set()
 
     def select(self, node_ids: set[str]) -> list[str]:
         """Returns the flags that build these alone, without tests."""
@@ -86,6 +89,11 @@ class Project:
 
     def leave_empty(self, parsed: Parsed) -> None:
         self.nodes[parsed.node_id].config.post_hook.insert(0, _hook("delete from {{ this }}"))
+
+    def fix_day(self, parsed: Parsed, day: date) -> None:
+        """Give it another day than the call's, where it reads that itself."""
+        node = self.nodes[parsed.node_id]
+        node.raw_code = run_dates.CALL.sub(f"'{day}'", node.raw_code)
 
     def hide_from_analysts(self, parsed: Parsed, columns: list[str]) -> None:
         """If it has any of them. The macro `record_build` reads this."""
@@ -154,19 +162,25 @@ class Project:
         macros = self._macro_texts()
         dated_macros = guards.Macros.of(macros)
         looking_macros = run_dates.matching_macros(node_internals.READS_ITSELF, macros)
-        models = []
-        for node_id, node in self.nodes.items():
+        models: dict[str, Parsed] = {}
+        # A node has more ancestors than any of its parents, so these come first.
+        ancestors = {node_id: self.ancestors({node_id}) for node_id in self.nodes}
+        for node_id in sorted(self.nodes, key=lambda node_id: len(ancestors[node_id])):
+            node = self.nodes[node_id]
+            dated = {models[each].model.kind for each in ancestors[node_id] & models.keys() if models[each].reads_days}
+            context = Context(
+                inlined=[each.raw_code for each in self._inlined_in(node)],
+                dated_macros=dated_macros,
+                looking_macros=looking_macros,
+                parents=self._tables(node.depends_on_nodes),
+                inputs=sorted(self._tables(ancestors[node_id] & self.manifest.sources.keys())),
+                published_in=published.get(node_id),
+                is_below_dated_plain=bool(dated & {"plain", "patched"}),
+                is_below_dated_stateful="stateful" in dated,
+            )
             if node.resource_type != "seed" or node_id in published:
-                context = Context(
-                    inlined=[each.raw_code for each in self._inlined_in(node)],
-                    dated_macros=dated_macros,
-                    looking_macros=looking_macros,
-                    parents=self._tables(node.depends_on_nodes),
-                    inputs=self._tables(self.ancestors({node_id}) & self.manifest.sources.keys()),
-                    published_in=published.get(node_id),
-                )
-                models.append(node_internals.parse(node, context))
-        return models
+                models[node_id] = node_internals.parse(node, context)
+        return list(models.values())
 
     def _tables(self, node_ids: Any) -> list[str]:
         sources = [self.manifest.sources[each] for each in node_ids if each in self.manifest.sources]

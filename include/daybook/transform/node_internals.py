@@ -13,6 +13,7 @@ BEFORE = "{{ check_lock() }}"
 AFTER = "{{ record_build() }}"
 # A template that can look at the rows that its model already has.
 READS_ITSELF = re.compile(r"\{[{%][^}]*\bthis\b")
+REVOKE = re.compile(r"\brevoke\s+(select|all)\b", re.IGNORECASE)
 # The names of columns that say when a row changed, and of those that are a time at all.
 CHANGE_TIME = re.compile(r"updat|modif|chang|edited", re.IGNORECASE)
 TIME = re.compile(r"updat|modif|chang|(^|_)(day|date|dt|time|ts|on|at)(_|$)", re.IGNORECASE)
@@ -53,6 +54,9 @@ class Context:
     parents: list[str]
     inputs: list[str]
     published_in: str | None
+    # Whether it descends from a table or view that is another on each day, or from a stateful model that reads the day.
+    is_below_dated_plain: bool = False
+    is_below_dated_stateful: bool = False
 
 
 def parse(node: Any, context: Context) -> Parsed:
@@ -74,6 +78,8 @@ def parse(node: Any, context: Context) -> Parsed:
         published_in=context.published_in or schemas.ANALYTICS,
         readers=_readers(node) if context.published_in else None,
     )
+    reads_days = is_microbatch(node) or run_dates.are_read_by(templates, context.dated_macros.dated)
+    is_below_dated = context.is_below_dated_plain or context.is_below_dated_stateful
     is_snapshot = node.resource_type == "snapshot"
     replaces_rows = bool(unique_key) and node.config.get("incremental_strategy") != "append"
     return Parsed(
@@ -81,7 +87,7 @@ def parse(node: Any, context: Context) -> Parsed:
         name=node.search_name,
         model=model,
         is_snapshot=is_snapshot,
-        reads_days=is_microbatch(node) or run_dates.are_read_by(templates, context.dated_macros.dated),
+        reads_days=reads_days or (kind == "stateful" and is_below_dated),
         logic=node.checksum.checksum,
         has_unique_key=replaces_rows,
         reads_itself=run_dates.match(READS_ITSELF, templates, context.looking_macros),
@@ -105,7 +111,7 @@ def _kind(node: Any, context: Context) -> Kind:
         return "patched"
     if node.config.materialized != "incremental" or node.config.full_refresh:
         return "plain"
-    if node.config.full_refresh is False:
+    if node.config.full_refresh is False or context.is_below_dated_plain:
         return "stateful"
     if is_microbatch(node):
         return "windowed"
@@ -124,8 +130,9 @@ def _keeps_history(node: Any) -> bool:
     unique_key = _key_columns(config.get("unique_key") or [])
     if not unique_key or config.incremental_strategy == "append":
         return True
-    # It files each row under the day on which that changed.
-    return bool(CHANGE_TIME.search(guards.guarded_sql(node.raw_code)) and any(map(TIME.search, unique_key)))
+    sql, names = guards.guarded(node.raw_code)
+    files_rows_by_their_change = CHANGE_TIME.search(sql) and any(map(TIME.search, unique_key))
+    return bool(files_rows_by_their_change or "this" in names)
 
 
 def _window(node: Any, unique_key: list[str]) -> str | None:
@@ -139,6 +146,8 @@ def _readers(node: Any) -> list[str] | None:
     grants = {privilege.lstrip("+").lower(): roles for privilege, roles in node.config.grants.items()}
     if others := grants.keys() - {"select"}:
         raise Blocked(f"{node.name} grants `{min(others)}`, but a published table can only be read. Grant `select`.")
+    if any(REVOKE.search(hook) for hook in hooks(node)):
+        raise Blocked(f"{node.name} revokes in a hook, which would not reach its published table. Give it `grants`.")
     if "select" not in grants:
         return None
     return _key_columns(grants["select"] or [])

@@ -9,6 +9,7 @@ from daybook.core.days import Days
 from daybook.transform import project_files
 
 READ = re.compile(r"""\bvar\(\s*\\?['"]+(?:run|end)_date\b""")
+CALL = re.compile(r"""\bvar\(\s*(['"])(?:run|end)_date\1\s*(?:,[^(){}]*)?\)""")
 # A value that goes straight into the SQL, which dbt renders again for each run.
 PRINTED = re.compile(r"""\{\{-?\s*var\(\s*['"](?:run|end)_date['"]\s*(?:,[^(){}]*)?\)\s*-?\}\}""")
 CAPTURES = re.compile(r"\bend(?:set|call|macro|test)\b")

@@ -29,6 +29,7 @@ class StatefulRun:
     tables: dict[str, Stateful] = field(default_factory=dict)
     due: dict[str, set[date]] = field(default_factory=dict)
     has_run: set[str] = field(default_factory=set)
+    notes: list[str] = field(default_factory=list)
 
     def start(self, project: Project, afresh: Collection[Parsed]) -> None:
         """Take back what may be wrong, and work out which days each model is to get."""
@@ -41,7 +42,7 @@ class StatefulRun:
                 # Its older rows still descend from what it read before.
                 table.inputs = sorted({*table.inputs, *parsed.model.inputs})
                 if parsed in afresh:
-                    table.days, table.asked = [], []
+                    table.days, table.asked, table.added = [], [], []
                     table.is_afresh = table.is_suspect = True
                 self._take_back(table)
                 self.tables[parsed.node_id] = table
@@ -60,6 +61,11 @@ class StatefulRun:
     def _take_back(self, table: Stateful) -> None:
         if not table.is_suspect:
             return
+        if table.added:
+            self.notes.append(
+                f"{table.table} had got {', '.join(map(str, ranges(table.added)))} in runs that were stopped."
+                " That is taken back, and added again from the rows as they are now."
+            )
         if table.is_afresh:
             schemas.drop_relation(self.caller.db, table.schema, table.table, cascade=True)
         else:
@@ -104,6 +110,10 @@ class StatefulRun:
             self.call(of_day, Days(day, day), of_day.select(needed), among=needed)
             needed &= varying
 
+    def fed_by(self, project: Project) -> set[str]:
+        """The models that those with a day still to add descend from."""
+        return project.ancestors({node_id for node_id, days in self.due.items() if days})
+
     def call(self, project: Project, days: Days, flags: list[str], among: set[str] | None = None) -> list[Result]:
         """Call dbt, and note what that gave each model."""
         models = [parsed for parsed in project.stateful if among is None or parsed.node_id in among]
@@ -134,20 +144,20 @@ class StatefulRun:
 
     def _note(self, project: Project, given: dict[str, set[date]], results: list[Result]) -> None:
         built = {each.node_id for each in results if each.has_succeeded}
-        failed = {each.node_id for each in results if each.has_failed}
-        for node_id, days in given.items():
+        failed = [each for each in results if each.has_failed]
+        for parsed in project.stateful:
+            node_id = parsed.node_id
             table = self.tables[node_id]
             if node_id in built:
-                table.added = sorted({*table.added, *days})
-                self.due[node_id] = self.due[node_id] - days
+                table.added = sorted({*table.added, *given[node_id]})
+                self.due[node_id] = self.due[node_id] - given[node_id]
                 self.has_run.add(node_id)
-            behind = project.tests_of(project.ancestors({node_id})) if node_id in self.has_run else set()
-            table.is_suspect = not results or bool(failed & (project.descendants({node_id}) | behind))
+            table.is_suspect = not results or any(_concerns(project, each, parsed) for each in failed)
             stateful.save(self.caller.db, table)
 
     def warnings(self, project: Project, earlier_mark: int) -> list[str]:
         """`earlier_mark` is that of the build before this one."""
-        found = []
+        found = list(self.notes)
         for parsed in project.stateful:
             table = self.tables[parsed.node_id]
             if table.logic != parsed.logic and not parsed.is_snapshot:
@@ -164,3 +174,13 @@ class StatefulRun:
                 sources = " and ".join(sorted(self._sources(parsed)))
                 found.append(f"{parsed.name} gets {', '.join(map(str, waiting))} once {sources} have each been run.")
         return found
+
+
+def _concerns(project: Project, failure: Result, parsed: Parsed) -> bool:
+    """Whether that failure may come from rows which the model has taken in."""
+    is_below = failure.node_id in project.descendants({parsed.node_id})
+    inputs = project.inputs_of(failure.node_id)
+    if parsed.is_snapshot:
+        # Its next version corrects a wrong one, and a version that is taken back is lost. So a doubt is not enough.
+        return (is_below or (failure.is_test and bool(inputs))) and inputs <= set(parsed.model.inputs)
+    return is_below or (failure.is_test and not inputs.isdisjoint(parsed.model.inputs))

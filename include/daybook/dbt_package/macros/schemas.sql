@@ -9,3 +9,15 @@
         {{ target.schema }}
     {%- endif -%}
 {%- endmacro %}
+
+
+{# An analyst may not create schemas, but for those that a generate_schema_name of the project's own asks for. #}
+{% macro postgres__create_schema(relation) %}
+    {% call statement('create_schema') %}
+        {% if target.name == 'prod' %}
+            create schema if not exists {{ relation.without_identifier().include(database=false) }}
+        {% else %}
+            select daybook.create_own_schema('{{ dbt.escape_single_quotes(relation.schema) }}')
+        {% endif %}
+    {% endcall %}
+{% endmacro %}

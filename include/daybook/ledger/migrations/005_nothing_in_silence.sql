@@ -23,3 +23,12 @@ begin
         execute format('grant select (%s) on %s to analyst', others, model);
     end if;
 end $$;
+
+-- For an analyst's dbt. With the right to create any schema, an analyst could own one that is later published in.
+create function daybook.create_own_schema(name text) returns void language plpgsql security definer set search_path = '' as $$
+begin
+    if not pg_has_role(session_user, 'analyst', 'member') or not starts_with(name, session_user || '_') then
+        raise 'Your schemas must be called %_<something>, and generate_schema_name gives %.', session_user, name;
+    end if;
+    execute format('create schema if not exists %I authorization analyst', name);
+end $$;

@@ -1,5 +1,7 @@
 """Chooses each table's key, cursors and columns, and says what it chose."""
 
+import re
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -28,7 +30,8 @@ class Choice:
     notes: list[str] = field(default_factory=list)
 
 
-def choose(db: Connection, source: str, schemas: list[str]) -> list[Choice]:
+def choose(db: Connection, source: str, schemas: list[str], in_dbt: Collection[str] = ()) -> list[Choice]:
+    """`in_dbt` are the tables of the dbt source of that name, if there is one. They keep their names."""
     choices: list[Choice] = []
     for table in catalog.readable_tables(db):
         if schemas and table.schema not in schemas:
@@ -36,6 +39,8 @@ def choose(db: Connection, source: str, schemas: list[str]) -> list[Choice]:
         wanted = table.name if table.schema == "public" else f"{table.schema}_{table.name}"
         taken = [each.name for each in choices]
         name = naming.unique_name(wanted, taken, SOURCE_AND_TABLE_LENGTH - len(source))
+        if table.name in in_dbt and table.name not in taken and re.fullmatch(r"[a-z_][a-z0-9_]*", table.name):
+            name = table.name
         choices.append(_choose_table(db, table, name))
     return choices
 

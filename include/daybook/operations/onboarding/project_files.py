@@ -53,6 +53,12 @@ def dbt_sources(project: Path) -> dict[str, list[tuple[Path, int]]]:
     return places
 
 
+def dbt_tables(project: Path, source: str) -> set[str]:
+    """The tables that dbt's source of that name reads."""
+    declared = [read_yaml(path)["sources"][position] for path, position in dbt_sources(project).get(source, [])]
+    return {table.get("identifier") or table["name"] for each in declared for table in each.get("tables") or []}
+
+
 def files_of(settings: Settings, source: Source, written: dict[str, Any], reserved_words: set[str]) -> dict[Path, str]:
     """A dbt project that declares the source already has its own models of it."""
     files = {settings.home / source.file: HEADER + _yaml(written)}

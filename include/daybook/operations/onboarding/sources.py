@@ -33,11 +33,12 @@ class Survey:
     login: dict[str, Any]
 
 
-def survey(name: str, url: str, schemas: list[str]) -> Survey:
+def survey(name: str, url: str, schemas: list[str], in_dbt: set[str]) -> Survey:
     try:
         with connect(url) as db:
             reserved_words = set(scalars(db, "select word from pg_get_keywords() where catcode in ('R', 'T')"))
-            return Survey(name, choose(db, name, schemas), reserved_words, _login(f"source_{name}", url, db.info))
+            choices = choose(db, name, schemas, in_dbt)
+            return Survey(name, choices, reserved_words, _login(f"source_{name}", url, db.info))
     except psycopg.ProgrammingError:  # its message would quote the URL
         raise Refused("That is not a Postgres URL. Write postgresql://USER:PASSWORD@HOST:PORT/DATABASE.") from None
     except psycopg.OperationalError as error:
