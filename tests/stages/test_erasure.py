@@ -50,6 +50,7 @@ def test_an_erasure_resumes_reaches_everywhere_and_outlasts_every_way_back(stora
         assert (receipt.key, receipt.raw_versions, receipt.unreached) == ({"customer_id": 1}, 2, [])
         assert "Customer" not in repr(receipt)
 
+        world.site.lake.delete(f"_ledger/decisions/{receipt.decision_id:010}.json")  # its receipt stands in for it
         world.lose_warehouse()
         with pytest.raises(Blocked, match="daybook restore"):
             world.extract(1)
@@ -91,6 +92,34 @@ def test_it_reaches_old_names_reworked_values_and_the_disk_and_spares_what_only_
     assert subprocess.run(grep, capture_output=True, text=True).stdout == ""
 
 
+def test_in_rows_that_no_rebuild_reaches_it_takes_the_person_and_leaves_the_others(world):
+    world.shop("alter table customers add born date, add ip inet, add aliases text[]")
+    world.edit(SOURCE, "[email, full_name]", "[email, full_name, born, ip, aliases]")
+    world.edit(
+        SOURCE, "      email: text\n", "      email: text\n      born: date\n      ip: inet\n      aliases: text[]\n"
+    )
+    models = {
+        "listed": "string_agg(email, ' ' order by ip), array_agg(email order by ip), jsonb_agg(email order by ip)",
+        "renamed": "customer_id as customer_key, full_name as who, born::timestamp as since, ip as peer, aliases[1]",
+    }
+    for name, columns in models.items():
+        select = f"select {columns} from {{{{ source('shop', 'customers') }}}}"
+        world.write(f"{MARTS}/{name}.sql", "{{ config(materialized='incremental') }}" + select)
+    for number in (1, 2):
+        own = {"email": f"{number}@example.com", "ip": f"10.0.0.{number}", "aliases": [f"Alias {number}"]}
+        world.customer(number, 1, "new", full_name="John Smith", born="1980-02-03", **own)
+    world.run(1)
+
+    assert erase_first_customer(world).unreached == []
+    rest = "2@example.com"
+    assert world.read("select * from analytics.listed") == [(f"null {rest}", [None, rest], ["null", rest])]
+    assert world.read("select renamed::text from analytics.renamed order by 1") == [
+        ("(1,,,,)",),
+        ('(2,"John Smith","1980-02-03 00:00:00",10.0.0.2,"Alias 2")',),
+    ]
+    assert places_with(world, "10.0.0.1") == places_with(world, "Alias 1") == places_with(world, "1@example.com") == []
+
+
 def test_what_it_cannot_reach_is_named_and_the_rest_is_done(world):
     world.shop("alter table orders add note text")
     world.edit(SOURCE, "      region: text\n", "      region: text\n      note: text\n")
@@ -124,6 +153,8 @@ def test_no_error_quotes_a_personal_value(world, capfd):
 
 def test_a_column_that_becomes_personal_or_left_out_stops_being_readable_and_can_be_purged(world):
     world.insert("products", 1, product_id=1, sku="a", name="Private name", category="Secret category")
+    renamed = "select category as kind from {{ source('shop', 'products') }}"
+    world.write(f"{MARTS}/kinds.sql", "{{ config(materialized='incremental') }}" + renamed)
     world.run(1)
     world.edit(SOURCE, "      category: text\n", "")
     world.edit(SOURCE, "  products:\n", "  products:\n    left_out: [category]\n    personal: [name]\n")
@@ -137,7 +168,7 @@ def test_a_column_that_becomes_personal_or_left_out_stops_being_readable_and_can
     assert purge(world.site, world.site.sources["shop"])[1] == []
     assert places_with(world, "Secret category") == []
     world.lose_warehouse()
-    restore(world.site)
+    assert "cannot be built" not in restore(world.site)
     assert world.read("select sku, category from analytics.dim_product") == [("a", None)]
 
 

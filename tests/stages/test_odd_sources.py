@@ -63,13 +63,13 @@ def test_row_security_blocks_unless_a_policy_shows_every_row(world, definition):
         assert world.warehouse("select id from raw_own.t") == [(1,)]
 
 
-def test_reconciliation_tells_a_null_from_a_zero(world):
+def test_reconciliation_tells_a_null_from_a_zero_and_does_not_wait_for_a_far_day(world):
     world.shop(f"create table t ({COLUMNS}, primary key (id)); insert into t values (1, 0, '2026-03-01 12:00Z')")
     list_table(world)
     copy_day(world, 1)
-    world.shop("update t set amount = null")
+    world.shop("update t set amount = null; insert into t values (2, 2, '2099-01-01')")
     compare(world)
-    assert world.warehouse("select amount from raw_own.t") == [(None,)]
+    assert world.warehouse("select amount from raw_own.t order by id") == [(None,), (2,)]
 
 
 def test_another_encoding_and_a_collation_that_ignores_case_still_match(world, monkeypatch):

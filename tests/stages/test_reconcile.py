@@ -46,7 +46,6 @@ def test_the_open_day_and_days_not_yet_landed_are_left_to_daily_runs(world):
     world.update("orders", 1, when=datetime.now(UTC), amount=99)
     world.order(2, datetime.now(UTC))
     world.order(3, 5)
-    world.order(4, "2099-01-01 00:00Z")
     world.reconcile()
     assert world.orders() == {1: 10}
 

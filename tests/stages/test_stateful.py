@@ -223,3 +223,9 @@ def test_a_restore_gives_back_their_rows_without_what_was_erased(logged):
     world.run(4)
     assert tables() == (before[0], [*before[1], (4, 10)])
     assert world.warehouse("select count(*) from pg_indexes where tablename = 'totals_log'") == [(2,)]
+
+    site.lake.delete(max(site.lake.etags("_tables/stateful/snapshots.")))
+    world.lose_warehouse()
+    assert "snapshots.customer_history goes back to publication" in restore(site, skip_damaged=True)
+    assert tables()[0] == before[0]
+    assert world.warehouse("select count(*) from snapshots.customer_history") == [(3,)]

@@ -33,7 +33,7 @@ def test_the_page_of_dags_is_not_stale():
 def test_the_runbook_has_an_entry_for_each_alert():
     headings = re.findall(r"^## (.+)", (ROOT / "docs" / "runbook.md").read_text(), re.MULTILINE)
     source = "".join(path.read_text() for path in (ROOT / "include" / "daybook").rglob("*.py"))
-    named = set(re.findall(r'"((?:an?|data|there|tasks)(?:-[a-z]+){2,})"', source))
+    named = set(re.findall(r'"((?:an?|data|the|there|tasks)(?:-[a-z]+){2,})"', source))
     named |= {contract.runbook for contract in contracts().values()}
     assert named == {heading.lower().replace(" ", "-") for heading in headings}
 

@@ -129,7 +129,7 @@ class Validator:
         """Point the view at the rows in scope."""
         rows = sql("select * from {rows} where ({where}\n)", rows=source, where=SQL(scope.where))
         if suite.day and (scope.since or scope.until):
-            in_dates = " and {day} <@ daterange({since}, {until}, '[]')"
+            in_dates = " and ({day} <@ daterange({since}, {until}, '[]') or {day} is null)"
             rows += sql(in_dates, day=Identifier(suite.day), since=scope.since, until=scope.until)
         try:
             self.db.execute(sql("create or replace view {view} as {rows}", view=VIEW, rows=rows))

@@ -42,9 +42,9 @@ def erase(table: TableName, key: str, why: Why) -> None:
 
 
 def _blank_in_airflow(site: Site, values: list[str]) -> None:
-    from daybook.operations.erasure import person
+    from daybook.operations.erasure import matching
     from daybook.orchestration import airflow_tables
     from daybook.stack import wiping
 
-    airflow_tables.blank_texts(site, person.pattern(values))
-    wiping.blank_in_logs(person.byte_pattern(values))
+    airflow_tables.delete_texts(site, matching.pattern(values))
+    wiping.blank_in_logs(matching.byte_pattern(values))

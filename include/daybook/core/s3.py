@@ -34,6 +34,11 @@ def session() -> boto3.Session:
     return boto3.Session(botocore_session=core)
 
 
+def is_unreadable(error: ClientError) -> bool:
+    """After a power cut, SeaweedFS may know of an object and lack its bytes."""
+    return bool(error.response["Error"]["Code"] == "InternalError")
+
+
 def split_url(url: str) -> tuple[str, str]:
     """The bucket of s3://BUCKET/PATH, and the path."""
     bucket, _, path = url.removeprefix("s3://").partition("/")

@@ -103,6 +103,23 @@ def read_decisions(lake: "Store", damaged: list[str]) -> list[Decision]:
     ]
 
 
+def erasures_from_receipts(lake: "Store", known: list[Decision]) -> list[Decision]:
+    """Those whose own records are lost. An erasure must not lapse."""
+    paths_known = {paths.receipt_path(decision.decision_id) for decision in known}
+    receipts = (_read(lake, path) for path in lake.etags(paths.RECEIPTS) if path not in paths_known)
+    return [
+        Decision(
+            **{name: receipt[name] for name in ("decision_id", "source", "table_name", "why", "who")},
+            kind="erase",
+            subject=",".join(map(str, receipt["key"].values())),
+            items=[(None, json.dumps(receipt["key"]))],
+            decided_at=datetime.fromisoformat(receipt["decided_at"]),
+        )
+        for receipt in receipts
+        if receipt
+    ]
+
+
 def _publication_record(fields: dict[str, Any]) -> PublicationRecord:
     publication = Publication(
         publication_id=fields["publication_id"],
@@ -165,6 +182,6 @@ def _read(lake: "Store", path: str) -> dict[str, Any] | None:
     except (ValueError, lake.client.exceptions.NoSuchKey):
         return None
     fields.pop("turn", None)
-    if fields.pop("format") > FORMAT:
+    if fields.pop("format", FORMAT) > FORMAT:
         raise Refused(f"A later Daybook wrote {lake.url}/{path}. Upgrade this one.")
     return fields

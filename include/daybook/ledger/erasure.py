@@ -20,11 +20,14 @@ MESSAGES |= {"incidents": "body", "outbox": "body"}
 TABLES = [Place("daybook", table) for table in (*MESSAGES, "decided", "erasing")]
 
 
-def remember_values(db: Connection, table: Table, key: str, values: list[str]) -> list[str]:
-    """Returns them, with those that an unfinished erasure of that row has left."""
+def remember_values(db: Connection, table: Table, key: str, values: list[tuple[str, str]]) -> list[tuple[str, str]]:
+    """Each is a column and its value. Returns them, with those that an unfinished erasure of that row has left."""
     row = [table.source, table.name, key]
-    db.execute("insert into daybook.erasing select %s, %s, %s, unnest(%s::text[])", [*row, values])
-    return scalars(db, "select distinct value from daybook.erasing where (source, table_name, key) = (%s, %s, %s)", row)
+    db.cursor().executemany(
+        "insert into daybook.erasing values (%s, %s, %s, %s, %s)", [[*row, *each] for each in values]
+    )
+    query = "select distinct column_name, value from daybook.erasing where (source, table_name, key) = (%s, %s, %s)"
+    return [(column, value) for column, value in db.execute(query, row)]
 
 
 def forget_values(db: Connection, table: Table, key: str) -> None:

@@ -35,6 +35,8 @@ class Shape:
 
     types: list[tuple[str, str]]
     as_text: set[str]
+    # These are not sent. Raw still has them, for the models that select them.
+    left_out: dict[str, str]
 
 
 @dataclass
@@ -72,7 +74,8 @@ def append(
 def _encode(lake_object: LakeObject, table: Table, times: Collection[datetime], load_id: int) -> Iterator[Chunk]:
     path = lake_object.path
     types = {column: type_ for column, type_ in lake_object.types.items() if column not in table.left_out}
-    shape = Shape(list(types.items()), lake_object.rows.as_text & types.keys())
+    left_out = {column: type_ for column, type_ in lake_object.types.items() if column in table.left_out}
+    shape = Shape(list(types.items()), lake_object.rows.as_text & types.keys(), left_out)
     with lake_object:
         for rows in lake_object.read([*types, arrow.DELETED, arrow.OBSERVED_AT]):
             if len(times) < len(lake_object.batches):
@@ -102,7 +105,7 @@ def _copying(db: Connection, table: Table, shape: Shape) -> Iterator[Copy]:
     types = dict(shape.types)
     sent_as = types | dict.fromkeys(shape.as_text, "text") | ADDED
     # A binary COPY trusts its bytes, so it only goes straight into raw where the types are the very same.
-    present = raw.ensure(db, table, types)
+    present = raw.ensure(db, table, types | shape.left_out)
     columns = names(sent_as)
     is_direct = all(sent_as[column] == present[column] for column in types)
     target = table.raw if is_direct else Identifier("pg_temp", "incoming")

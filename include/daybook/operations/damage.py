@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from daybook.core.s3 import Store
+from botocore.exceptions import ClientError
+
+from daybook.core.s3 import Store, is_unreadable
 from daybook.core.threads import map_ahead
 from daybook.lake.objects import Damaged, LakeObject
 
@@ -30,6 +32,10 @@ def inspect(lake: Store, batches: Batches) -> list[Damage]:
                     return None
         except lake.client.exceptions.NoSuchKey:
             return Damage(path, f"{lake.url}/{path} is missing.")
+        except ClientError as error:
+            if not is_unreadable(error):
+                raise
+            return Damage(path, f"{lake.url}/{path} is listed, and S3 cannot read it.")
         except Damaged as error:
             return Damage(path, str(error).splitlines()[0])
         return Damage(path, f"{lake.url}/{path} lacks rows that were loaded from it.", is_readable=True)

@@ -27,20 +27,23 @@ class Inventory:
     problems: list[str]
 
 
-def take(site: Site) -> Inventory:
+def take(site: Site, next_publication: int) -> Inventory:
+    """`next_publication` is the warehouse's, which may know that the latest records are lost."""
     lake = site.lake
     damaged: list[str] = []
     records = archive.read_publications(lake, damaged)
     made = archive.read_decisions(lake, damaged)
+    made = sorted([*made, *archive.erasures_from_receipts(lake, made)], key=lambda each: each.decision_id)
+    damaged = [path for path in damaged if path not in {paths.decision_path(each.decision_id) for each in made}]
     if not (records or made or damaged):
         raise Refused(f"{lake.url} holds no publication. Check lake_url, or load the history with `daybook run`.")
-    ids = [0, *(record.publication.publication_id for record in records)]
+    ids = [0, *(record.publication.publication_id for record in records), next_publication]
     missing = [paths.publication_path(each) for low, high in pairwise(ids) for each in range(low + 1, high)]
     records = _bridge_gaps(site, records, made)
 
     published = {each for record in records for each in record.decisions}
     missing += map(paths.decision_path, sorted(published - {decision.decision_id for decision in made}))
-    problems = [f"{lake.url}/{path} is missing or damaged." for path in dict.fromkeys([*missing, *damaged])]
+    problems = [_lost_record(lake.url, path) for path in dict.fromkeys([*missing, *damaged])]
 
     batches = _published_batches(site, records)
     for each in damage.inspect(lake, batches):
@@ -57,6 +60,11 @@ def take(site: Site) -> Inventory:
         later_decisions=[decision for decision in usable if decision.decision_id > mark],
         problems=problems,
     )
+
+
+def _lost_record(url: str, path: str) -> str:
+    lapses = " Without it, that decision lapses: a row that it kept in quarantine is checked and published again."
+    return f"{url}/{path} is missing or damaged.{lapses if path.startswith(paths.DECISIONS) else ''}"
 
 
 def _bridge_gaps(site: Site, records: list[PublicationRecord], made: list[Decision]) -> list[PublicationRecord]:

@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from zlib import crc32
 
+from botocore.exceptions import ClientError
+
 from daybook.core.contracts import required_contract
 from daybook.core.postgres import Connection
-from daybook.core.s3 import Store
+from daybook.core.s3 import Store, is_unreadable
 from daybook.core.site import Site
 from daybook.core.sources import Source
 from daybook.lake import copies as files
@@ -60,7 +62,12 @@ def find(lake: Store, db: Connection, source: Source, now: datetime) -> Losses:
         return has_turn or path not in listed or now - written_at < RECENT
 
     def is_lost(path: str, written_at: datetime, is_sound: Callable[[Store, str], bool]) -> bool:
-        return is_due(path, written_at) and not is_sound(lake, path)
+        try:
+            return is_due(path, written_at) and not is_sound(lake, path)
+        except ClientError as error:
+            if is_unreadable(error):
+                return True
+            raise
 
     wanted: Batches = defaultdict(set)
     for batch in batches:

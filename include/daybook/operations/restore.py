@@ -1,5 +1,6 @@
 """Rebuilds the warehouse from the lake alone, to the last publication."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 from daybook.core.errors import Blocked
@@ -18,7 +19,7 @@ from daybook.operations.erasure import erase
 from daybook.operations.inventory import Inventory
 from daybook.publish import publication, putting_back, tables
 from daybook.transform.build import Request, build
-from daybook.warehouse import raw
+from daybook.warehouse import raw, schemas
 
 UNLESS_SKIPPED = "Nothing was changed. Put them back, or restore without them:  daybook restore --skip-damaged"
 
@@ -26,8 +27,8 @@ UNLESS_SKIPPED = "Nothing was changed. Put them back, or restore without them:  
 def restore(site: Site, skip_damaged: bool = False) -> str:
     """What was landed and not published stays in the lake, for the next run to load and judge."""
     with locks.locked(site, "restore", may_be_behind=True) as db:
-        found = inventory.take(site)
-        notes = found.problems
+        found = inventory.take(site, publications.next_id(db))
+        notes = list(found.problems)
         if notes and not skip_damaged:
             raise Blocked("\n".join([*notes, UNLESS_SKIPPED]))
         if notes:
@@ -50,11 +51,15 @@ def _restore(site: Site, db: Connection, found: Inventory, skip_damaged: bool) -
     last = found.records[-1] if found.records else None
     with db.transaction():
         _refill(site, db, found)
-        lost = _put_tables_back(site.lake, db, last) if last else []
+        lost = _put_tables_back(site.lake, db, found.records)
         if lost and not skip_damaged:
-            raise Blocked("\n".join([*lost, UNLESS_SKIPPED]))
+            raise Blocked("\n".join([*lost.values(), UNLESS_SKIPPED]))
+    notes = list(lost.values())
+    has_tables = bool(last and last.copies) and not any(folder.startswith(copies.PUBLISHED) for folder in lost)
     try:
-        return lost + _build_models(site, db, last, has_tables=last.copies is not None and not lost) if last else []
+        return notes + (_build_models(site, db, last, has_tables) if last else [])
+    except Blocked as error:
+        raise Blocked("\n".join([*found.problems, *notes, str(error)])) from None
     finally:
         _put_back(site, db, found.later_decisions)
 
@@ -87,13 +92,14 @@ def _put_back(site: Site, db: Connection, made: list[Decision]) -> None:
             apply(site, db, decision)
 
 
-def _put_tables_back(lake: Store, db: Connection, last: PublicationRecord) -> list[str]:
-    """The published and the stateful ones. Returns a sentence for each that the lake cannot give."""
-    if last.copies is None:
-        return []
+def _put_tables_back(lake: Store, db: Connection, records: list[PublicationRecord]) -> dict[str, str]:
+    """The published and the stateful ones. Returns a sentence for each folder that the lake cannot give."""
+    last = records[-1] if records else None
+    if not (last and last.copies):
+        return {}
     states = {copies.STATEFUL + table.name: table for table in last.stateful}
     found = {}
-    lost = []
+    lost = {}
     for folder, publication_id in last.copies.items():
         try:
             if folder in states:
@@ -102,10 +108,30 @@ def _put_tables_back(lake: Store, db: Connection, last: PublicationRecord) -> li
             else:
                 found[folder] = putting_back.published(lake, db, folder, publication_id)
         except Unreadable as error:
-            lost.append(str(error))
+            instead = _earlier_state(lake, db, folder, records) if folder in states else "is built from today's model"
+            lost[folder] = f"{error} Without it, {folder.partition('/')[2]} {instead}."
     tables.drop_others(db, {putting_back.place_of(folder) for folder in last.copies.keys() - states.keys()})
     copies.replace(db, found)
     return lost
+
+
+def _earlier_state(lake: Store, db: Connection, folder: str, records: list[PublicationRecord]) -> str:
+    """Put back as much of a stateful table as there is. Returns what becomes of it."""
+    tried = set()
+    for record in reversed(records):
+        table = next((each for each in record.stateful if copies.STATEFUL + each.name == folder), None)
+        if not table:
+            continue
+        if schemas.exists(db, table.relation):
+            return "stays as the warehouse has it"
+        publication_id = (record.copies or {}).get(folder)
+        if publication_id and publication_id not in tried:
+            tried.add(publication_id)
+            with suppress(Unreadable):
+                putting_back.state(lake, db, table, publication_id)
+                stateful.save(db, table)
+                return f"goes back to publication {publication_id}, and loses its history since"
+    return "starts afresh, and loses its history"
 
 
 def _build_models(site: Site, db: Connection, last: PublicationRecord, has_tables: bool) -> list[str]:

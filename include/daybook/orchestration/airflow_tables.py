@@ -1,5 +1,7 @@
 """SQL on Airflow's own tables, which it does not promise to keep. Its API cannot rename or delete an Asset."""
 
+from psycopg.sql import Identifier
+
 from daybook.core.postgres import connect, sql, sql_file
 from daybook.core.site import Site
 from daybook.ledger.publications import with_schema
@@ -11,16 +13,17 @@ def give_assets_their_names_as_uris(site: Site) -> None:
         db.execute(sql_file(__file__, "asset_uris.sql"))
 
 
-def blank_texts(site: Site, pattern: str) -> None:
-    """In runs' notes and tasks' results. The pattern's first group is what stands before the text to blank."""
-    statement = r"""
-        update dag_run_note set content = regexp_replace(content, {pattern}, '\1*', 'gi') where content ~* {pattern};
-        delete from xcom where value::text ~* {pattern}
-    """
+def delete_texts(site: Site, pattern: str) -> None:
+    """Delete the runs' notes and the tasks' results that have the pattern."""
+    statements = {
+        "dag_run_note": "delete from {table} where content ~* {it}",
+        "xcom_v1": "delete from {table} where value::text ~* {it}",
+        "xcom_v2": "delete from {table} where value::text ~* {it}",
+    }
     with connect(site.url_of("airflow_db")) as db:
-        if db.execute(sql("select from xcom where value::text ~* {pattern}", pattern=pattern)).rowcount:
-            db.execute(sql(statement, pattern=pattern))
-            db.execute("vacuum full analyze dag_run_note, xcom")
+        for table, statement in statements.items():
+            if db.execute(sql(statement, table=Identifier(table), it=pattern)).rowcount:
+                db.execute(sql("vacuum full analyze {table}", table=Identifier(table)))
 
 
 def delete_assets(site: Site, tables: list[str]) -> None:

@@ -64,6 +64,8 @@ def s3(state: State, programs: Path, data: Path) -> Service:
         "master.telemetry": "false",
         "master.volumeSizeLimitMB": 1024,
         "master.raftHashicorp": "true",
+        # It waits ten seconds after each such group of volumes, and an erasure waits for all.
+        "master.maxParallelVacuumPerServer": 1000,
         "volume.max": 1000,
         "volume.preStopSeconds": 0,
         **{f"{part}.port": state.ports[part] for part in ("s3", "master", "volume", "filer")},

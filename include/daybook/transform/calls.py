@@ -37,7 +37,7 @@ class Caller:
             raise self._failed(error) from None
         for parsed in project.models:
             inputs = [table for table in self.site.tables if table.raw_name in parsed.model.inputs]
-            if personal := {column for table in inputs for column in table.personal if column not in table.key}:
+            if personal := {column for table in inputs for column in table.personal}:
                 project.hide_from_analysts(parsed, sorted(personal))
         return project
 

@@ -10,7 +10,6 @@ from psycopg.sql import SQL, Composable, Identifier
 
 from daybook.core.postgres import (
     Connection,
-    cast,
     column_types,
     definitions,
     joined,
@@ -150,16 +149,15 @@ def blank_personal(db: Connection, table: Table, key: str, load_id: int) -> int:
     return db.execute(query).rowcount
 
 
-def texts_of(db: Connection, table: Table, columns: list[str], key: str) -> list[str]:
-    """Every value that these columns of one row have had."""
-    values = joined(sql("trim({name}::text)", name=Identifier(name)) for name in columns)
-    query = "select distinct value from {versions} v, unnest(array[{values}]) as value where {has_key} and value <> ''"
-    return scalars(db, sql(query, versions=table.versions, values=values, has_key=has_key(table, key, "v")))
+def values_of(db: Connection, table: Table, column: str, key: str) -> list[str]:
+    """Every value that this column of one row has had, as JSON."""
+    query = "select distinct to_jsonb({name})::text from {versions} v where {has_key} and {name} is not null"
+    return scalars(db, sql(query, versions=table.versions, name=Identifier(column), has_key=has_key(table, key, "v")))
 
 
 def key_texts(db: Connection, table: Table, key: str) -> dict[str, str]:
     """Each column of a key, which is JSON, as Postgres writes it."""
-    texts = joined(cast(Identifier(name), "text") for name in table.key)
+    texts = joined(sql("concat({name})", name=Identifier(name)) for name in table.key)
     query = "select {texts} from json_to_record({key}) as given({key_types})"
     [row] = db.execute(sql(query, texts=texts, key=key, key_types=definitions(table.key_types)))
     return dict(zip(table.key, row, strict=True))

@@ -19,7 +19,6 @@ BUCKETS = 16_384
 # The hash of a float's 0 is the seed, and that of a null is 0.
 SEED = 0x5EED_DA7B_00C5_EED1
 KEYS_PER_OBJECT = 100_000
-FAR_FUTURE = date.max - 2 * ONE_DAY
 
 
 def differing_keys(site: Site, snapshot: Snapshot, table: DatabaseTable, loaded: set[date]) -> Iterator[list[str]]:
@@ -65,7 +64,10 @@ def _differing_buckets(source: Connection, theirs: Composable, warehouse: Connec
 
 
 def _skipped(snapshot: Snapshot, table: DatabaseTable, loaded: set[date]) -> Composable:
-    """Rows that a daily run has yet to bring: those touched in the open day, and those of no loaded day."""
+    """Rows that a daily run has yet to bring: those touched in the open day, and those of no loaded day.
+
+    A row that is dated later than tomorrow is not left to wait for its day, which may be decades away.
+    """
 
     def in_any(spans: list[Days]) -> Composable:
         tests = [snapshot.window(table, days).contains() for days in spans]
@@ -75,7 +77,7 @@ def _skipped(snapshot: Snapshot, table: DatabaseTable, loaded: set[date]) -> Com
     return sql(
         "({open} or (({pending}) and ({loaded}) is not true))",
         open=in_any([Days(today, today)]),
-        pending=in_any([*gaps(snapshot.settings, loaded, today), Days(today, FAR_FUTURE)]),
+        pending=in_any([*gaps(snapshot.settings, loaded, today), Days(today, today + ONE_DAY)]),
         loaded=in_any(ranges(loaded)),
     )
 

@@ -3,6 +3,7 @@ create table daybook.erasing (
     source text not null,
     table_name text not null,
     key jsonb not null,
+    column_name text not null,
     value text not null
 );
 

@@ -4,14 +4,13 @@ from typing import Protocol
 
 from psycopg.sql import Composable, Identifier
 
-from daybook.core.postgres import Connection, cast, definitions, joined, names, sql, sql_file
+from daybook.core.postgres import Connection, cast, column_types, definitions, joined, names, sql, sql_file
 from daybook.core.s3 import Store
 from daybook.core.site import Site
 from daybook.lake import copies as files
 from daybook.lake import paths
 from daybook.ledger import plans, publications, published_tables, stateful
 from daybook.ledger.builds import short_name
-from daybook.operations.erasure.person import is_text
 from daybook.publish import publication, state
 from daybook.publish.copies import Copier, Extent, add_to_difference, write_difference
 from daybook.warehouse import definitions as table_definitions
@@ -31,6 +30,9 @@ class Target(Protocol):
 
     def tests(self, table: Definition) -> dict[str, Composable]:
         """For each column that can hold any of it, the SQL that says whether a row's does."""
+
+    def remainder(self, table: Definition, column: str, type_: str) -> Composable:
+        """What is left of such a cell, as that type."""
 
 
 def erase(site: Site, db: Connection, target: Target) -> tuple[list[Place], list[str]]:
@@ -99,10 +101,11 @@ def _erase_in_file(lake: Store, db: Connection, path: str, target: Target) -> li
 
 def _blank(db: Connection, table: Identifier, definition: Definition, target: Target) -> bool:
     tests = target.tests(definition)
+    stored_as = column_types(db, table)
     blanks = [
         sql("{name} = case when {test} then {blank} else {name} end", name=Identifier(name), test=test, blank=blank)
         for name, test in tests.items()
-        if (blank := _blank_for(name, definition, target))
+        if (blank := _blank_for(name, stored_as[name], definition, target))
     ]
     parts = {"table": table, "holds": joined(tests.values(), " or ")}
     # An update that finds no row would still make the lake copy a published table whole.
@@ -112,11 +115,11 @@ def _blank(db: Connection, table: Identifier, definition: Definition, target: Ta
     return True
 
 
-def _blank_for(column: str, definition: Definition, target: Target) -> Composable | None:
+def _blank_for(column: str, stored_as: str, definition: Definition, target: Target) -> Composable | None:
     """A text that may not be null, such as a key, gets a stand-in that keeps its rows apart."""
     type_ = definition.types_by_column[column]
     if column not in definition.not_null:
-        return sql("null")
-    if not is_text(type_) or type_.startswith(("json", "xml")) or type_.endswith("]"):
+        return target.remainder(definition, column, stored_as)
+    if not type_.startswith(("text", "character", "citext")):
         return None
-    return cast(sql("('erased ' || md5({salt} || {column}))", salt=target.salt, column=Identifier(column)), type_)
+    return cast(sql("('erased ' || md5({salt} || {column}))", salt=target.salt, column=Identifier(column)), stored_as)

@@ -18,7 +18,9 @@ from daybook.lake import arrow, paths
 from daybook.ledger import erasure, loads, locks
 from daybook.ledger.decisions import Decision
 from daybook.operations import decisions
-from daybook.operations.erasure import derived, in_lake, person, search, traces
+from daybook.operations.erasure import derived, in_lake, search, traces
+from daybook.operations.erasure.finding import find_person
+from daybook.operations.erasure.matching import pattern
 from daybook.operations.erasure.person import Person
 from daybook.warehouse import raw
 from daybook.warehouse.schemas import Place
@@ -51,7 +53,7 @@ def erase(
     [(_, key)] = decision.items
     locks.wait_for_extracts(site)
     with locks.locked(site, "an erasure") as db:
-        erased = person.find(site, db, table, key)
+        erased = find_person(site, db, table, key)
         lake_objects, unreached = in_lake.rewrite(
             site.lake, table, lambda rows: arrow.without_personal(rows, table, [key])
         )
@@ -88,11 +90,11 @@ def catching_up(site: Site, db: Connection, made: list[Decision], notes: list[st
     tables = {(table.source, table.name): table for table in site.tables}
     later = [each for each in made if each.kind == "erase" and each.decision_id > loads.last_load(db) > 0]
     rows = [(table, each.items[0][1]) for each in later if (table := tables.get((each.source, each.table_name)))]
-    people = [person.find(site, db, table, key) for table, key in rows]
+    people = [find_person(site, db, table, key) for table, key in rows]
     yield
     for (table, key), erased in zip(rows, people, strict=True):
         held, unreadable = derived.erase(site, db, erased)
-        erasure.blank_messages(db, person.pattern(erased.own))
+        erasure.blank_messages(db, pattern(erased.own))
         erasure.forget_values(db, table, key)
         notes += unreadable + traces.remove(db, [*held, *_in_raw_and_ledger(table)], erased.own)
 
@@ -117,5 +119,5 @@ def _erase_in_raw(site: Site, db: Connection, table: Table, key: str, erased: Pe
         # A build since the decision may have passed these rows by, so they are touched by a load of their own.
         versions = raw.blank_personal(db, table, key, loads.next_load(db))
         erasure.blank_items(site.lake, db, table, key, raw.erasable_columns(db, table))
-        erasure.blank_messages(db, person.pattern(erased.own))
+        erasure.blank_messages(db, pattern(erased.own))
     return versions

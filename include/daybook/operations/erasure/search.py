@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from daybook.core.postgres import Connection, joined, scalars, sql
 from daybook.core.site import Site
 from daybook.operations.erasure import derived
-from daybook.operations.erasure.person import Person, byte_pattern
+from daybook.operations.erasure.matching import byte_pattern
+from daybook.operations.erasure.person import Person
 from daybook.warehouse import definitions
 from daybook.warehouse.schemas import Place
 

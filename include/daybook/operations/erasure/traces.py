@@ -3,7 +3,7 @@
 from psycopg import errors
 
 from daybook.core.postgres import Connection, sql, sql_file
-from daybook.operations.erasure.person import pattern
+from daybook.operations.erasure.matching import pattern
 from daybook.warehouse import schemas
 from daybook.warehouse.schemas import Place
 
