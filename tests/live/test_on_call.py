@@ -109,6 +109,28 @@ def test_the_watchdog_alerts_on_a_missed_deadline_and_makes_up_what_was_not_hear
     assert heard(pager, "shop is late")[1].startswith("Recovered")
 
 
+def test_cleaning_keeps_the_runs_that_an_input_needs_and_fails_aloud(live, pager):
+    table = "{key: [order_id], columns: {order_id: bigint}}"
+    later = f"connection: shop\ninputs: {{first: {{dag: orders_daily}}}}\ntables: {{orders: {table}}}"
+    (live.home / "include/sources/later.yml").write_text(later)
+    for dag in ("orders_daily", "orders_reconcile"):
+        live.set_paused(dag, True)
+        live.trigger(dag)
+    live.metadata("update dag_run set state = 'success', start_date = '2020-01-01', end_date = '2020-01-01'")
+    live.metadata("insert into log (dttm, event) values ('2020-01-01', 'old')")
+    stamp = live.home / ".daybook/airflow/logs/cleaned"
+    stamp.unlink(missing_ok=True)
+
+    live.metadata("create table in_the_way (id integer references log); insert into in_the_way select id from log")
+    try:
+        assert live.wait(live.trigger("platform_watchdog"), "platform_watchdog") == "failed"
+    finally:
+        live.metadata("drop table in_the_way")
+    assert eventually(lambda: heard(pager, "platform_watchdog failed at clean"))
+    assert not stamp.exists()
+    assert live.metadata("select dag_id from dag_run where dag_id like 'orders%%'") == [("orders_daily",)]
+
+
 def test_a_wait_is_deferred_times_out_with_an_alert_and_skips_what_is_optional(live, pager):
     source = live.home / "include/sources/shop.yml"
     inputs = {

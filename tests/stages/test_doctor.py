@@ -15,7 +15,7 @@ from tests.support.project import eventually, remove, scratch_folder
 
 
 def test_the_doctor_passes_a_sound_site_and_names_what_is_not(world):
-    assert [problems for _, problems in examine(world.site)] == [[], [], [], []]
+    assert [problems for _, problems in examine(world.site)] == [[]] * 6
     world.shop("drop index orders_updated_at; revoke select on payments from extractor")
     found = [(each.severity, each.message.partition("Run:  ")[2]) for each in dict(examine(world.site))["source shop"]]
     assert found == [

@@ -5,6 +5,7 @@ import pytest
 from daybook.core.errors import Blocked, Refused
 from daybook.operations.erasure.erase import erase
 from daybook.operations.restore import restore
+from daybook.transform.build import transform
 from tests.support.shop import day
 from tests.support.world import days
 
@@ -191,6 +192,9 @@ def test_a_watermark_that_starts_on_an_empty_table_and_a_model_that_forbids_a_re
     world.delete("orders", 1)
     world.order(2, 2)
     world.reconcile()
+    world.edit("dbt_project/models/marts/seen.sql", "'incremental'", "'table'")
+    transform(world.site)  # and never published
+    world.edit("dbt_project/models/marts/seen.sql", "'table'", "'incremental'")
     world.run(2, full_refresh=True)
     assert world.read("select * from analytics.seen order by 1") == [(1,), (2,)]
 

@@ -9,6 +9,7 @@ delete from daybook.incidents using gone
 where (scope, key) in (('holds', hold_id::text), ('watchdog', 'hold ' || hold_id));
 
 delete from daybook.models where split_part(name, '.', 2) = any({tables}::text[]);
+delete from daybook.places where "table" = any({tables}::text[]);
 update daybook.builds
 set error = null, models = (
     select coalesce(jsonb_object_agg(key, value), jsonb_build_object()) from jsonb_each(models)

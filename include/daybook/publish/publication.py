@@ -26,7 +26,7 @@ def publish(site: Site, db: Connection, build: Build) -> str:
     with db.transaction():
         # At mark 0 there are only the empty tables of a new warehouse, which are no news.
         if build.mark:
-            state.keep(db, copier)
+            state.keep(db, build, copier)
         for model, change in _write_tables(db, build, copier):
             if build.mark:
                 copy_published(db, copier, model.published_in, model.table, change.extent)

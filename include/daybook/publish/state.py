@@ -4,16 +4,21 @@ from dataclasses import replace
 
 from daybook.core.postgres import Connection, column_types
 from daybook.ledger import builds, stateful
+from daybook.ledger.builds import Build
 from daybook.ledger.copies import STATEFUL
 from daybook.ledger.stateful import Stateful
 from daybook.publish.copies import Copier, Extent
-from daybook.warehouse import definitions, differences, indexes, kept
+from daybook.warehouse import definitions, differences, indexes, kept, schemas
 
 
-def keep(db: Connection, copier: Copier) -> None:
+def keep(db: Connection, build: Build, copier: Copier) -> None:
     """In the transaction of a publication."""
     states = builds.model_states(db)
     for table in stateful.known(db):
+        if table.name in build.models and build.models[table.name].kind != "stateful":
+            stateful.forget(db, table)
+            schemas.drop_relation(db, schemas.KEPT, schemas.table_for(table.name))
+            continue
         is_built = states.get(table.name, "published") != "published"
         copy_kept(db, copier, table, _update_kept(db, table) if is_built else "nothing")
 

@@ -1,7 +1,7 @@
 """Runs the models whose rows raw cannot give back: snapshots, and incremental models that accumulate."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 
 from daybook.core.days import Days, ranges
@@ -49,9 +49,9 @@ class StatefulRun:
                 self.due[parsed.node_id] = set() if self.is_restore else self._ask(parsed, table)
                 stateful.save(db, table)
             for parsed in project.models:
-                if parsed.model.name in known:  # it is now of another kind
-                    stateful.forget(db, parsed.model)
-                    schemas.drop_relation(db, schemas.KEPT, schemas.table_for(parsed.model.name))
+                # It is now of another kind. Until that is published, it can still come back with its rows.
+                if parsed.model.name in known:
+                    stateful.save(db, replace(known[parsed.model.name], is_suspect=True))
 
     def _adopt(self, parsed: Parsed) -> Stateful:
         table = Stateful(parsed.model.schema, parsed.model.table, parsed.model.inputs, parsed.logic)
