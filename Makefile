@@ -28,8 +28,8 @@ test-quick: $(INSTALLED) ## Run the tests that need no service.
 test-deploy: $(INSTALLED) ## Test the package, the Compose services and Celery, each on a whole stack.
 	$(BIN)/pytest -m deploy tests/deploy $(ARGS)
 
-soak: $(INSTALLED) ## Run 200 random histories and 50 real kills.
-	SOAK=1 $(BIN)/pytest --numprocesses 2 tests/stages/test_histories.py tests/stages/test_kills.py $(ARGS)
+soak: $(INSTALLED) ## Run 220 random histories and 50 real kills.
+	SOAK=1 $(BIN)/pytest --numprocesses 2 tests/stages/test_*histories.py tests/stages/test_kills.py $(ARGS)
 
 bench: $(INSTALLED) ## Race the peers. CASE=ingest runs one case.
 	$(BIN)/python -m benchmarks $(CASE)

@@ -11,7 +11,7 @@ outputs:
   - "`raw_{source}`, `staging` and `marts`, which are private"
   - "`analytics`"
 side_effects: [An Asset event for each table that changed., A "data ready" event on each event route.]
-on_failure: Readers keep the last publication, whole. No Asset or event is emitted, so no report starts.
+on_failure: Readers see the tables that it keeps back as they were, and those get no Asset event. The rest are published.
 retries: 4
 task_timeout_minutes: 120
 max_active_runs: 1

@@ -59,7 +59,9 @@ class CurrencyCard:
 def write_reports(site: Site, changes: Changes) -> str:
     """Report every published day from the earliest that changed, because a change moves each later running total."""
     earliest = min(changes.days, default=date.max)
-    days = [day for day in changes.published_days.get("shop", []) if day >= earliest]
+    published = changes.published_days.get("shop", [])
+    _withdraw(site, {day for day in changes.days if day >= site.settings.start_date} - set(published))
+    days = [day for day in published if day >= earliest]
     if not days:
         return "no day has changed"
     daily = _daily_revenue(site, days[0] - TREND)
@@ -75,6 +77,13 @@ def write_reports(site: Site, changes: Changes) -> str:
     with ThreadPoolExecutor(UPLOADS_AT_ONCE) as pool:
         list(pool.map(write, days))
     return f"reported {Days(days[0], days[-1])}"
+
+
+def _withdraw(site: Site, days: set[date]) -> None:
+    """A rollback has taken these days back."""
+    for day in days:
+        site.reports.delete(reports.csv_path(day))
+        site.reports.delete(reports.page_path(day))
 
 
 def _daily_revenue(site: Site, since: date) -> dict[str, dict[date, DailyRevenue]]:

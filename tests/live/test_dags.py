@@ -38,7 +38,7 @@ def test_the_expected_dags_import_without_touching_a_service(bag):
         "report_cfo_daily",
     ]
     daily = bag["dags"]["orders_daily"]
-    assert list(daily["tasks"]) == ["extract", "load", "transform", "audit", "publish"]
+    assert list(daily["tasks"]) == ["extract", "load", "transform", "audit", "publish", "publish_the_rest", "done"]
     assert daily["params"] == ["business_date", "end_date", "reextract", "full_refresh"]
     assert (
         daily["tasks"]["extract"]["pool"]

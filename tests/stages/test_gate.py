@@ -28,9 +28,11 @@ def blocked(world):
 
 def test_a_bad_order_is_named_and_the_next_day_does_not_let_it_through(blocked):
     assert blocked.message == (
-        "Blocked: 1 row of orders fails `amount_not_negative` (key 3; day 2026-03-02).\n"
+        "Blocked: 1 row of shop.orders fails `amount_not_negative` (key 3; amount -5.0000; day 2026-03-02).\n"
         "Readers still see the publication of 2026-03-01.\n"
-        'Fix it at the source and run again, or:  daybook accept orders 3 --why "..."'
+        "Fix it at the source, and run again.\n"
+        'Or keep it out:  daybook quarantine orders 3 --why "..."\n'
+        'Or, if that is right as it is:  daybook accept orders 3 --why "..."'
     )
     blocked.order(4, 3)
     with pytest.raises(Blocked, match="key 3;"):

@@ -1,10 +1,12 @@
 """Drives the real stages, without Airflow."""
 
 import io
+from contextlib import suppress
 
 import pyarrow.parquet as pq
 
 from daybook.core.days import Days
+from daybook.core.errors import KeptBack
 from daybook.extract.daily import extract
 from daybook.extract.reconcile import reconcile
 from daybook.load.loading import load
@@ -47,14 +49,20 @@ class World(Shop):
         return extract(site, site.sources[source], days(first, last), **options)
 
     def finish(self, covered=None, **options):
+        """As the DAGs do, it publishes the rest after a model has failed."""
         site = self.site
         load(site)
-        self.built = transform(site, Request(covered, **options))
-        return publish(site)
+        with suppress(KeptBack):
+            self.built = transform(site, Request(covered, **options))
+        return publish(site, options.get("source"))
 
     def run(self, first, last=None, full_refresh=False, **options):
         self.extract(first, last, **options)
         return self.finish(days(first, last), full_refresh=full_refresh)
+
+    def run_source(self, source, first, last=None, **options):
+        self.extract(first, last, source, **options)
+        return self.finish(days(first, last), source=source)
 
     def reconcile(self, source="shop"):
         site = self.site
@@ -62,9 +70,12 @@ class World(Shop):
         return self.finish()
 
     def decide(self, kind, table, *keys):
-        spec = self.site.find_table(table)
-        propose = getattr(decisions, kind)
-        return decisions.decide(self.site, lambda db: propose(db, spec, [str(key) for key in keys]), "a test", "tester")
+        site = self.site
+
+        def propose(db):
+            return getattr(decisions, kind)(db, decisions.find_target(site, db, table), list(map(str, keys)))
+
+        return decisions.decide(site, propose, "a test", "tester")
 
     def holds(self):
         return [

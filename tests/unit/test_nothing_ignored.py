@@ -2,7 +2,7 @@
 
 import pytest
 
-from daybook.audit.suites import load_suite
+from daybook.audit.subjects import require_sound_files
 from daybook.core.contracts import contract_of, require_no_stray_contract
 from daybook.core.errors import Refused
 from daybook.core.settings import load_settings
@@ -26,6 +26,7 @@ CHECK = "{name: same, severity: warn, type: any}"
         ("include/sources/app.yml", f"name: other\ntables: {{t: {TABLE}}}", "Remove `name`"),
         ("include/sources/app.yml", f"dags: orders\ntables: {{t: {TABLE}}}", "both have the DAG orders_daily"),
         ("include/sources/app.yml", "tables: {t: {key: [id], columns: {id: int}, left_out: [id]}}", "under both"),
+        ("include/sources/models.yml", f"tables: {{t: {TABLE}}}", "stands for dbt's models"),
         ("include/contracts/mine.yaml", "", "mine.yaml would be ignored"),
         ("include/contracts/mine.yml", "dag_id: other", "Remove `dag_id`"),
         (SUITE, "model: m\nvolume: [{}]", "need `day`"),
@@ -38,7 +39,7 @@ def test_it_is_refused(tmp_path, path, text, cause):
         site = Site(load_settings(home=tmp_path), str)
         require_no_stray_contract(site.settings)
         contract_of(site, "mine")
-        load_suite(site.settings, site.find_table("orders"))
+        require_sound_files(site)
 
     copy_project(tmp_path)
     (tmp_path / "include/sources/README.md").write_text("Notes may stay.")

@@ -4,17 +4,20 @@ from dataclasses import dataclass
 
 from daybook.core.postgres import Connection
 from daybook.core.site import Site
-from daybook.ledger.builds import Model
+from daybook.ledger.builds import Build
 from daybook.ledger.loads import LoadedBatch
 
 
 @dataclass(frozen=True)
 class Candidate:
-    """The loads above `published_mark`, up to `mark`, with their batches and the models built from them."""
+    """A build, with the batches in it that have not passed the gate: those above their source's mark in `passed`."""
 
     site: Site
     db: Connection
-    published_mark: int
-    mark: int
+    build: Build
+    passed: dict[str, int]
     batches: list[LoadedBatch]
-    models: dict[str, Model]
+
+    @property
+    def mark(self) -> int:
+        return self.build.mark

@@ -15,7 +15,7 @@ CHECK = "history_is_read"
 
 def findings(candidate: Candidate, table: Table) -> Iterator[Finding]:
     db = candidate.db
-    if not any(table.raw_name in model.inputs for model in candidate.models.values()):
+    if not any(table.raw_name in model.inputs for model in candidate.build.models.values()):
         return
     if loads.unread_days(db, table):
         lacking = "the days before it was listed"
@@ -25,5 +25,5 @@ def findings(candidate: Candidate, table: Table) -> Iterator[Finding]:
         return
     if loaded := coverage(db, table.source).loaded:
         again = Days(max(loaded), max(loaded)).command(table.source)
-        message = f"{table.name} lacks {lacking} (`{CHECK}`)."
+        message = f"{table.label} lacks {lacking} (`{CHECK}`)."
         yield Finding(CHECK, table.source, table.name, "block", message, f"Any run of its source reads that:  {again}")

@@ -1,17 +1,17 @@
 -- The rows that fail one expectation, less those that people have let through as they are now.
 with failing as (
 
-    select {key}, {day} as _failing_day
-    from {rows}
-    where ({key}) in (select {key} from ({unexpected}) as unexpected)
+    select {key}, {day} as _failing_day, array[{values}]::text[] as _failing_values
+    from ({unexpected}) as unexpected
 
 ),
 
 described as (
 
     select
-        to_jsonb(failing.*) - '_failing_day' as key,
+        to_jsonb(failing.*) - '_failing_day' - '_failing_values' as key,
         failing._failing_day as day,
+        failing._failing_values as values,
         {content} as content
     from failing
     left join lateral {latest} as version on true
@@ -21,6 +21,7 @@ described as (
 select
     key::text,
     coalesce(content, key)::text as content,
+    described.values,
     count(*) over () as total,
     min(day) over () as first_day,
     max(day) over () as last_day

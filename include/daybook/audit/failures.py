@@ -1,106 +1,139 @@
-"""From an expectation that failed to the rows that fail it, and to a message that names them."""
+"""From a check that failed to the rows that fail it, less those that people have let through."""
 
 import json
-import shlex
-from dataclasses import dataclass
-from datetime import date
+from dataclasses import replace
+from hashlib import sha256
 from textwrap import shorten
 
-from psycopg.sql import Composable, Identifier
+from psycopg.sql import Composable
 
+from daybook.audit import wording
 from daybook.audit.candidate import Candidate
-from daybook.audit.suites import Check, Suite
+from daybook.audit.subjects import Subject
+from daybook.audit.suites import Check
+from daybook.audit.values import Failure
+from daybook.audit.wording import SAMPLE_KEYS, Failing
 from daybook.core.keys import key_text
-from daybook.core.postgres import definitions, names, real_day, records, sql_file
-from daybook.core.sources import Table
-from daybook.ledger import decisions
-from daybook.ledger.findings import SHUTS_THE_GATE, Finding
-from daybook.warehouse import raw, schemas
+from daybook.core.postgres import column_types, definitions, joined, names, real_day, records, sql, sql_file
+from daybook.core.sources import MODELS, Table
+from daybook.ledger import decisions, model_rows
+from daybook.ledger.builds import Model
+from daybook.ledger.findings import SHUTS_THE_GATE, Finding, Severity
+from daybook.ledger.model_rows import NamedRow, Naming
+from daybook.warehouse import access, raw
 
-SAMPLE_KEYS = 10
 MAX_KEYS = 100_000
 OBSERVED_LENGTH = 200
-# The rows that a check is run on.
-VIEW_NAME = "audited_rows"
-VIEW = Identifier(schemas.AUDIT, VIEW_NAME)
 
 
-@dataclass(frozen=True)
-class FailingRow:
-    """A row's key and content as JSON, with the count and the span of days of all the rows that fail."""
+def finding_of(candidate: Candidate, subject: Subject, failure: Failure) -> Finding | None:
+    """None, if people have let it all through."""
+    check = failure.check
+    if not failure.rows:
+        return _of_aggregate(candidate, subject, check, failure.observed)
+    if subject.file.table:
+        return _of_table(candidate, subject, subject.file.table, check, failure.rows)
+    return of_model(
+        candidate, subject.model, check.name, check.severity, failure.rows, check.columns, subject.suite.day
+    )
 
-    key: str
-    content: str
-    total: int
-    first_day: date | None
-    last_day: date | None
+
+def of_model(
+    candidate: Candidate,
+    model: Model,
+    check: str,
+    severity: Severity,
+    rows: Composable,
+    columns: list[str],
+    day: str | None,
+) -> Finding | None:
+    """`rows` selects whole rows of the model, and `columns` are those that the check is about."""
+    db = candidate.db
+    naming = model_rows.naming_of(candidate.site, db, model)
+    shown = wording.showable(candidate, model, columns)
+    accepted = model_rows.let_through(db, model, check)
+    found = model_rows.name_rows(db, naming, rows, _limit(severity), but=accepted, shown=shown, day=day)
+    if not found:
+        return None
+    table = next((each for each in candidate.site.tables if each.raw_name == model.name), None)
+    failing = Failing(
+        check=check,
+        label=table.label if table else naming.name,
+        argument=candidate.site.name_of(table) if table else wording.argument_for(candidate, model),
+        model=model,
+        rows=found,
+        keys=[key_text(naming, row.key) for row in found[:SAMPLE_KEYS]],
+        shown=shown,
+    )
+    finding = _finding(candidate, failing, MODELS, failing.label, severity)
+    return replace(finding, at=[model.name], rows_of=_same_rows(candidate, naming))
 
 
-def of_rows(candidate: Candidate, table: Table, suite: Suite, check: Check, keys: Composable) -> Finding | None:
-    """`keys` selects those of the rows that fail. None, if people have let them all through."""
+def _same_rows(candidate: Candidate, naming: Naming) -> str | None:
+    """The one raw table behind the model that has its key, by name and by type."""
+    types = column_types(candidate.db, naming.model.relation)
+    key = {name: types.get(name) for name in naming.key}
+    behind = [table for table in candidate.site.tables if table.raw_name in naming.model.inputs]
+    alike = [table.raw_name for table in behind if table.key_types == key]
+    return alike[0] if len(alike) == 1 else None
+
+
+def _of_table(candidate: Candidate, subject: Subject, table: Table, check: Check, rows: Composable) -> Finding | None:
+    shown = wording.showable(candidate, subject.model, check.columns)
     query = sql_file(
         __file__,
         "failing_rows.sql",
-        unexpected=keys,
-        rows=VIEW,
+        unexpected=rows,
         key=names(table.key),
         key_types=definitions(table.key_types),
-        day=real_day(suite.day),
+        day=real_day(subject.suite.day),
+        values=joined(sql("to_jsonb(unexpected.*) ->> {name}", name=name) for name in shown),
         latest=raw.latest(table, "failing", candidate.mark),
         content=raw.content("version"),
         let_through=decisions.let_through(candidate.db, table, check.name),
-        limit=MAX_KEYS if check.severity in SHUTS_THE_GATE else SAMPLE_KEYS,
+        limit=_limit(check.severity),
     )
-    rows = records(candidate.db, FailingRow, query)
-    return _naming(candidate, table, check, rows) if rows else None
-
-
-def of_aggregate(candidate: Candidate, table: Table, check: Check, observed: str) -> Finding | None:
-    """An aggregate has no rows to name, so an approval covers it until the next publication."""
-    item = {"after_load": candidate.published_mark}
-    if item in map(json.loads, decisions.let_through(candidate.db, table, check.name)):
+    found = records(candidate.db, NamedRow, query)
+    if not found:
         return None
-    message = f"{table.name} fails `{check.name}` (observed: {shorten(observed, OBSERVED_LENGTH)})."
-    next_step = "Fix it at the source and run again."
-    return Finding(check.name, table.source, table.name, check.severity, message, next_step, items=[json.dumps(item)])
+    keys = [] if table.has_personal_key else [key_text(table, row.key) for row in found[:SAMPLE_KEYS]]
+    failing = Failing(check.name, table.label, candidate.site.name_of(table), subject.model, found, keys, shown)
+    return replace(_finding(candidate, failing, table.source, table.name, check.severity), rows_of=table.raw_name)
 
 
-def _naming(candidate: Candidate, table: Table, check: Check, rows: list[FailingRow]) -> Finding:
-    total = rows[0].total
-    sample = [] if table.has_personal_key else [key_text(table, row.key) for row in rows[:SAMPLE_KEYS]]
-    where = "; ".join([_keys_named(sample, total), *_days_named(rows[0])])
-    what = f"{total:,} {table.name} fail" if total > 1 else f"1 row of {table.name} fails"
-    them = "them" if total > 1 else "it"
-
-    # A key that starts with a dash would read as an option.
-    can_list = len(sample) == total and not any(key.startswith("-") for key in sample)
-    which = shlex.join(sample) if can_list else f"--check {check.name}"
-    accept = f'daybook accept {candidate.site.name_of(table)} {which} --why "..."'
+def _finding(candidate: Candidate, failing: Failing, source: str, table_name: str, severity: Severity) -> Finding:
     return Finding(
-        check.name,
-        table.source,
-        table.name,
-        check.severity,
-        message=f"{what} `{check.name}` ({where}).",
-        next_step=f"Fix {them} at the source and run again, or:  {accept}",
-        keys=[row.key for row in rows],
-        items=[row.content for row in rows],
-        day=rows[0].last_day,
+        failing.check,
+        source,
+        table_name,
+        severity,
+        message=wording.message(candidate, failing),
+        next_step=wording.next_step(failing),
+        keys=[row.key for row in failing.rows],
+        items=[row.content for row in failing.rows],
+        model=failing.model.name,
+        day=failing.rows[0].last_day,
     )
 
 
-def _keys_named(sample: list[str], total: int) -> str:
-    if not sample:
-        return "its key is personal"
-    if total == 1:
-        return f"key {sample[0]}"
-    listed = sample if len(sample) == total else [*sample, "..."]
-    return f"keys {', '.join(listed)}"
+def _limit(severity: Severity) -> int:
+    return MAX_KEYS if severity in SHUTS_THE_GATE else SAMPLE_KEYS
 
 
-def _days_named(row: FailingRow) -> list[str]:
-    if not row.first_day:
-        return []
-    if row.first_day == row.last_day:
-        return [f"day {row.first_day}"]
-    return [f"days {row.first_day} to {row.last_day}"]
+def _of_aggregate(candidate: Candidate, subject: Subject, check: Check, observed: str) -> Finding | None:
+    """It has no rows to name. An approval covers a source's table until that is published, and a model's one figure."""
+    db = candidate.db
+    table = subject.file.table
+    if table:
+        item = json.dumps({"after_load": candidate.passed[table.source]})
+        approved = list(map(json.loads, decisions.let_through(db, table, check.name)))
+    else:
+        item = model_rows.item_for(subject.model, observed=sha256(observed.encode()).hexdigest())
+        approved = model_rows.let_through(db, subject.model, check.name)
+    if json.loads(item) in approved:
+        return None
+    message = f"{subject.file.label} fails `{check.name}`"
+    if wording.showable(candidate, subject.model, check.columns) == check.columns:
+        harmless = access.without_personal(db, candidate.site.tables, observed)
+        message += f" (observed: {shorten(harmless, OBSERVED_LENGTH)})"
+    return subject.file.finding(check.name, check.severity, f"{message}.", wording.FIX, items=[item])

@@ -26,7 +26,7 @@ def is_of_one_row(expectation: Any) -> bool:
     return names_rows(expectation) and expectation.map_metric not in ACROSS_ROWS and not is_share
 
 
-def failing_keys(batch: Any, expectation: Any, key: list[str]) -> str:
+def failing_rows(batch: Any, expectation: Any, names: list[str]) -> str:
     validator = batch._create_validator(result_format="BOOLEAN_ONLY")._wrapped_validator
     engine = validator.execution_engine
     needs = expectation.get_validation_dependencies(engine, {"result_format": "BOOLEAN_ONLY"})
@@ -34,7 +34,7 @@ def failing_keys(batch: Any, expectation: Any, key: list[str]) -> str:
     domain = dict(counting.metric_domain_kwargs) | {"batch_id": validator.active_batch_id}
     rows = engine.get_domain_records(domain)
     rows = rows.subquery() if isinstance(rows, sa.Select) else rows
-    columns: list[Any] = [sa.column(name) for name in key]
+    columns: list[Any] = [sa.column(name) for name in names]
     if expectation.map_metric in UNIQUE:
         query = _repeated(rows, columns, [sa.column(name) for name in domain.get("column_list") or [domain["column"]]])
     else:
@@ -44,11 +44,11 @@ def failing_keys(batch: Any, expectation: Any, key: list[str]) -> str:
     return _as_text(engine.engine, query)
 
 
-def _repeated(rows: Any, key: list[Any], unique: list[Any]) -> Any:
+def _repeated(rows: Any, columns: list[Any], unique: list[Any]) -> Any:
     alike = sa.func.count().over(partition_by=unique).label("_alike")
-    counted = sa.select(*key, alike).select_from(rows)
+    counted = sa.select(*columns, alike).select_from(rows)
     counted = counted.where(unique[0].is_not(None)) if len(unique) == 1 else counted
-    return sa.select(*key).select_from(counted.subquery()).where(sa.column("_alike") > 1)
+    return sa.select(*columns).select_from(counted.subquery()).where(sa.column("_alike") > 1)
 
 
 def _as_text(engine: Any, query: Any) -> str:

@@ -1,15 +1,11 @@
-"""The files in include/expectations: a Great Expectations suite for each source table."""
+"""What a file in include/expectations holds: a Great Expectations suite, and rules for volume and deletes."""
 
 from datetime import date
 from typing import Any, Self
 
-import yaml
 from pydantic import Field, field_validator, model_validator
 
-from daybook.core.config import Config, checking, read_config, require_no_others
-from daybook.core.settings import Settings
-from daybook.core.site import Site
-from daybook.core.sources import Table
+from daybook.core.config import Config
 from daybook.ledger.findings import Severity
 
 NOT_ON_POSTGRES = {
@@ -65,6 +61,12 @@ class Check(Dated):
     kwargs: dict[str, Any] = {}
     where: str = "true"
 
+    @property
+    def columns(self) -> list[str]:
+        """Those that it is about."""
+        single = [self.kwargs[name] for name in ("column", "column_A", "column_B") if name in self.kwargs]
+        return single or list(self.kwargs.get("column_list", []))
+
     @field_validator("type")
     @classmethod
     def _can_run(cls, type_: str) -> str:
@@ -82,7 +84,7 @@ class Check(Dated):
 
 
 class Suite(Config):
-    """`model` has a row for each of the table's keys, under the same column names. `day` is its date column."""
+    """For a source's table, `model` has a row for each of its keys, under the same names. `day` is a date column."""
 
     model: str
     day: str | None = None
@@ -98,23 +100,3 @@ class Suite(Config):
         if repeated := {name for name in named if named.count(name) > 1}:
             raise ValueError(f"two checks are called {min(repeated)}")
         return self
-
-
-def suite_file(table: Table) -> str:
-    return f"include/expectations/{table.source}/{table.name}.yml"
-
-
-def require_no_stray_suite(site: Site) -> None:
-    home = site.settings.home
-    rule = "A suite is include/expectations/<source>/<table>.yml, for a table that its source lists"
-    require_no_others(home / "include" / "expectations", {home / suite_file(table) for table in site.tables}, rule)
-
-
-def load_suite(settings: Settings, table: Table) -> Suite | None:
-    path = settings.home / suite_file(table)
-    if not path.exists():
-        return None
-    # Unlike in other files, scalars keep YAML's types here: no model says what an expectation's kwargs are.
-    values = read_config(path, yaml.CSafeLoader)
-    with checking(path):
-        return Suite.model_validate(values)

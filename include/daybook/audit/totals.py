@@ -52,7 +52,7 @@ def _raw_totals(candidate: Candidate, table: Table) -> dict[Reading, Totals]:
         "raw_totals.sql",
         versions=table.versions,
         sums=joined(sums),
-        published=candidate.published_mark,
+        published=candidate.passed[table.source],
         mark=candidate.mark,
     )
     return {
@@ -71,10 +71,10 @@ def _differing_sums(table: Table, at_source: Totals, loaded: Totals) -> list[str
 
 def _finding(check: str, table: Table, day: date | None, detail: str) -> Finding:
     if day:
-        what = f"{table.name} for {day}"
+        what = f"{table.label} for {day}"
         again = Days(day, day).command(table.source)
     else:
-        what = f"the repairs of {table.name}"
+        what = f"the repairs of {table.label}"
         again = f"daybook reconcile --source {table.source}"
     message = f"`{check}` fails on {what}: {detail}."
     return Finding(check, table.source, table.name, "block", message, f"Read it again:  {again}")

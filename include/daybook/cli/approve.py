@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from daybook.cli.support.deciding import decide, publish_now
+from daybook.cli.support.deciding import decide, publish_now, source_to_run
 from daybook.cli.support.options import Preview, Why
 from daybook.operations import decisions
 from daybook.orchestration.connections import open_site
@@ -16,4 +16,4 @@ def approve(hold: HoldId, why: Why, dry_run: Preview = False) -> None:
     """Publish what one hold kept back. Exit codes as for run."""
     site = open_site()
     if decision := decide(site, lambda db: decisions.approve(db, hold), why, dry_run):
-        raise typer.Exit(publish_now(site, decision.source))
+        raise typer.Exit(publish_now(site, source_to_run(site, decision)))

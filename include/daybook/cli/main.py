@@ -16,12 +16,15 @@ from daybook.cli.doctor import doctor
 from daybook.cli.down import down
 from daybook.cli.erase import erase
 from daybook.cli.health import health
+from daybook.cli.history import history
 from daybook.cli.init import init
 from daybook.cli.quarantine import quarantine
 from daybook.cli.reconcile import reconcile
 from daybook.cli.restore import restore
 from daybook.cli.revoke import revoke
+from daybook.cli.rollback import rollback
 from daybook.cli.run import run
+from daybook.cli.show import show
 from daybook.cli.status import status
 from daybook.cli.support.options import prefer_this_folder
 from daybook.cli.support.output import console, run_command
@@ -34,8 +37,8 @@ from daybook.core.settings import home
 
 PANELS: dict[str, list[Callable[..., None]]] = {
     "Run": [run, reconcile],
-    "Look": [status, health, diff, verify],
-    "Decide": [accept, quarantine, approve, revoke, decisions],
+    "Look": [status, health, history, show, diff, verify],
+    "Decide": [accept, quarantine, approve, rollback, revoke, decisions],
     "Operate": [init, up, down, upgrade, doctor, restore, erase],
 }
 # These act on the project in the current folder, whichever env.sh the shell has sourced.

@@ -3,6 +3,7 @@
 import json
 from dataclasses import asdict
 from datetime import UTC, datetime
+from textwrap import indent
 from typing import Annotated
 
 import typer
@@ -51,9 +52,12 @@ def _show_troubles(found: Status) -> None:
     if found.build_error:
         console.print(found.build_error, style="red")
     for check in found.failing_checks:
-        console.print(f"Blocked: {check.message}\n    {check.next_step}", style="red")
+        console.print(f"Blocked: {check.message}", indent(check.next_step, "    "), sep="\n", style="red")
     for hold in found.holds:
         console.print(f'Hold {hold.id}: {hold.message}\n    daybook approve {hold.id} --why "..."', style="yellow")
+    for kept in found.kept_back:
+        since = f"{kept.since:%Y-%m-%d %H:%M} UTC"
+        console.print(f"Kept back: {kept.table}, since {since}, by {' and '.join(kept.by)}", style="yellow")
     for alert in found.alerts:
         about = f"{alert.title}, for {alert.day}" if alert.day else alert.title
         console.print(f"Alert: {about}, since {alert.since:%Y-%m-%d %H:%M} UTC", style="yellow")

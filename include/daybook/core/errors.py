@@ -23,5 +23,9 @@ class Blocked(DaybookError):
     """Bad data. Readers keep the last publication."""
 
 
+class KeptBack(Blocked):
+    """Only some tables are stopped. Another source's run may go through."""
+
+
 class NotYet(Exception):
     """Something else has to finish first, so a retry is the remedy."""

@@ -59,6 +59,7 @@ class Settings(BaseSettings):
     executor: Literal["local", "celery"] = "local"
     workers: int = Field(2, ge=1)
     keep_days: int = Field(90, ge=1)
+    history_days: int | None = Field(None, ge=1)
     contracts: dict[str, dict[str, Any]] = {}
     airflow: dict[Annotated[str, Field(pattern=r"^\w+\.\w+$")], str] = {}
 

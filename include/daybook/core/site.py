@@ -35,9 +35,13 @@ class Site:
         """Each source, by the id of its daily DAG."""
         return {source.daily_dag: source for source in self.sources.values()}
 
+    def source_of_dag(self, dag_id: str) -> str | None:
+        own = (each.name for each in self.sources.values() if dag_id in (each.daily_dag, each.reconcile_dag))
+        return next(own, None)
+
     def find_table(self, name: str) -> Table:
         """The table called TABLE or SOURCE.TABLE."""
-        by_full_name = {f"{table.source}.{table.name}": table for table in self.tables}
+        by_full_name = {table.label: table for table in self.tables}
         found = [table for full_name, table in by_full_name.items() if name in (full_name, table.name)]
         if len(found) != 1:
             raise Refused(f"{name!r} does not name one table. Use one of: {', '.join(by_full_name)}.")
@@ -46,7 +50,7 @@ class Site:
     def name_of(self, table: Table) -> str:
         """The shortest name by which `find_table` finds it."""
         namesakes = [each for each in self.tables if each.name == table.name]
-        return table.name if len(namesakes) == 1 else f"{table.source}.{table.name}"
+        return table.name if len(namesakes) == 1 else table.label
 
     def warehouse(self) -> postgres.Connection:
         """A new connection that commits each statement, and gives rows as named tuples."""

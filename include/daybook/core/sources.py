@@ -13,6 +13,8 @@ from daybook.core.errors import Refused
 
 Name = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]{0,39}$")]
 FILE_DATE = "file_date"
+# Where a source's name is expected, as in the path of a suite, this stands for dbt's models.
+MODELS = "models"
 
 
 class Spelling(Config):
@@ -42,6 +44,10 @@ class Table(Config):
 
     def named_columns(self) -> set[str]:
         return {*self.key, *self.personal}
+
+    @property
+    def label(self) -> str:
+        return f"{self.source}.{self.name}"
 
     @property
     def raw_schema(self) -> str:
@@ -255,6 +261,8 @@ def load_sources(home: Path) -> dict[str, Source]:
 
 
 def _load_source(path: Path) -> Source:
+    if path.stem == MODELS:
+        raise Refused(f"Rename {path}: in suites and decisions, `{MODELS}` stands for dbt's models.")
     values = read_config(path)
     if values.setdefault("name", path.stem) != path.stem:
         raise Refused(f"Fix {path}: a source's name is that of its file. Remove `name`.")

@@ -51,6 +51,12 @@ def copy_path(folder: str, publication_id: int) -> str:
     return f"{COPIES}{folder}/{publication_id:010}.parquet"
 
 
+def copy_in(path: str) -> tuple[str, int]:
+    """The folder and the publication of a table's file."""
+    folder, _, name = path.removeprefix(COPIES).rpartition("/")
+    return folder, int(name.removesuffix(".parquet"))
+
+
 def publication_path(publication_id: int) -> str:
     return f"{PUBLICATIONS}{publication_id:010}.json"
 

@@ -9,17 +9,20 @@ from typing import TYPE_CHECKING, Any
 from daybook.core.days import Days, ranges
 from daybook.core.errors import Refused
 from daybook.core.postgres import Connection
+from daybook.core.sources import MODELS
 from daybook.core.threads import map_ahead
 from daybook.lake import paths
-from daybook.ledger import authority, builds, copies, decisions, loads, publications, stateful
+from daybook.ledger import authority, builds, copies, decisions, kept_back, loads, publications, stateful
 from daybook.ledger.decisions import Decision
+from daybook.ledger.kept_back import KeptBack
+from daybook.ledger.loads import LoadedBatch
 from daybook.ledger.publications import Publication
 from daybook.ledger.stateful import Stateful
 
 if TYPE_CHECKING:
     from daybook.core.s3 import Store
 
-# Format 1 has no `run_days`, no `copies` and no `stateful`.
+# Format 1 has nothing from `run_days` on, and nothing of a publication from `behind` on.
 FORMAT = 2
 READS_AT_ONCE = 4
 
@@ -39,22 +42,42 @@ class PublicationRecord:
     run_days: Days | None
     # For each published and each stateful table, by its folder: the publication that wrote its latest file.
     copies: dict[str, int] | None
+    # And the one that wrote the whole copy from which that file goes on.
+    whole_copies: dict[str, int]
     stateful: list[Stateful]
+    kept_back: list[KeptBack]
 
 
 def record_of(db: Connection, publication: Publication) -> PublicationRecord:
     """From the ledger, which knows the tables of the latest publication only."""
-    after_mark = publications.mark_before(db, publication)
     is_latest = publication.publication_id == publications.next_id(db) - 1
-    files = {folder: copy.publication_id for folder, copy in copies.by_folder(db).items()}
+    chains = copies.by_folder(db) if is_latest else {}
+    batches, decided = newly_passed(db, publication)
     return PublicationRecord(
         publication,
-        after_mark=after_mark,
-        batches=[(each.path, each.observed_at) for each in loads.batches_between(db, after_mark, publication.mark)],
-        decisions=decisions.ids_between(db, after_mark, publication.mark),
+        after_mark=publications.mark_before(db, publication),
+        batches=[(each.path, each.observed_at) for each in batches],
+        decisions=[each.decision_id for each in decided],
         run_days=builds.latest_days(db),
-        copies=files if is_latest and files else None,
+        copies={folder: copy.publication_id for folder, copy in chains.items()} or None,
+        whole_copies={folder: copy.files[0] for folder, copy in chains.items()},
         stateful=stateful.known(db) if is_latest else [],
+        kept_back=list(kept_back.by_model(db).values()) if is_latest else [],
+    )
+
+
+def newly_passed(db: Connection, publication: Publication) -> tuple[list[LoadedBatch], list[Decision]]:
+    """What no earlier publication had let through."""
+    made = decisions.history(db)
+    before = publications.passed_marks(db, {*loads.sources(db), MODELS}, before=publication.publication_id)
+
+    def is_new(source: str, load_id: int) -> bool:
+        return before.get(source, before[MODELS]) < load_id <= publication.mark_of(source)
+
+    batches = loads.batches_between(db, min(before.values()), publication.mark)
+    return (
+        [each for each in batches if is_new(each.source, each.load_id)],
+        [each for each in made if is_new(each.source, each.decision_id)],
     )
 
 
@@ -79,6 +102,8 @@ def _publication_fields(record: PublicationRecord) -> dict[str, Any]:
         "decisions": record.decisions,
         "run_days": astuple(record.run_days) if record.run_days else None,
         "copies": record.copies,
+        "whole_copies": record.whole_copies,
+        "kept_back": list(map(asdict, record.kept_back)),
         "stateful": [_stateful_fields(table) for table in record.stateful],
     }
 
@@ -86,6 +111,11 @@ def _publication_fields(record: PublicationRecord) -> dict[str, Any]:
 def read_publications(lake: "Store", damaged: list[str]) -> list[PublicationRecord]:
     """The path of each that cannot be read is added to `damaged`."""
     return [_publication_record(fields) for fields in _read_all(lake, paths.PUBLICATIONS, damaged)]
+
+
+def read_publication(lake: "Store", publication_id: int) -> PublicationRecord | None:
+    fields = _read(lake, paths.publication_path(publication_id))
+    return _publication_record(fields) if fields else None
 
 
 def write_decision(lake: "Store", decision: Decision) -> None:
@@ -127,6 +157,9 @@ def _publication_record(fields: dict[str, Any]) -> PublicationRecord:
         published_at=datetime.fromisoformat(fields["published_at"]),
         tables=fields["tables"],
         days=[date.fromisoformat(day) for day in fields["days"]],
+        behind=fields.get("behind", {}),
+        restores=fields.get("restores"),
+        summary=fields.get("summary", ""),
     )
     batches = [(path, datetime.fromisoformat(observed_at)) for path, observed_at in fields["batches"]]
     run_days = fields.get("run_days")
@@ -137,8 +170,14 @@ def _publication_record(fields: dict[str, Any]) -> PublicationRecord:
         decisions=fields["decisions"],
         run_days=_days(run_days) if run_days else None,
         copies=fields.get("copies"),
+        whole_copies=fields.get("whole_copies", {}),
         stateful=[_stateful(each) for each in fields.get("stateful", [])],
+        kept_back=[_kept_back(each) for each in fields.get("kept_back", [])],
     )
+
+
+def _kept_back(fields: dict[str, Any]) -> KeptBack:
+    return KeptBack(**fields | {"since": datetime.fromisoformat(fields["since"])})
 
 
 def _stateful_fields(table: Stateful) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """The lake is the authority. Its records are created once, and a warehouse that lacks one may do nothing but restore.
 
 A record is written just before its transaction commits, so a crash can leave one of something that never happened.
+A rollback writes two.
 Each names the turn of the lock in which it was written, by which the next holder knows such a one.
 """
 
@@ -30,10 +31,10 @@ def unknown_records(lake: "Store", db: Connection) -> list[str]:
 def require_level(lake: "Store", db: Connection) -> None:
     """For a new holder of the lock, before its own turn begins."""
     unknown = unknown_records(lake, db)
-    if len(unknown) == 1 and _turn_of(lake, unknown[0]) == turn(db):
-        lake.delete(unknown[0])
-    elif unknown:
+    if any(_turn_of(lake, path) != turn(db) for path in unknown):
         raise behind(lake, db)
+    for path in unknown:
+        lake.delete(path)
 
 
 def behind(lake: "Store", db: Connection) -> Blocked:

@@ -13,6 +13,7 @@ from daybook.core.postgres import Connection, pairs, records, scalar, scalars
 from daybook.core.sources import Table
 from daybook.warehouse.schemas import ANALYTICS, Place
 
+# Of a build as a whole. Some tables of one that is held or blocked may be published all the same.
 Verdict = Literal["passed", "held", "blocked", "published"]
 # Since the last publication, a model is as it was, or was patched, or was rebuilt whole.
 ModelState = Literal["published", "changed", "rebuilt"]
@@ -38,6 +39,15 @@ class Model(Place):
     published_in: str = ANALYTICS
     # The only roles that may read its published table, if its `grants` name any.
     readers: list[str] | None = None
+    group: str | None = None
+    # The columns by which people name its rows. Unlike `key`, they need not be unique.
+    row_key: list[str] = field(default_factory=list)
+    # A seed and a snapshot have no SQL that a quarantine could filter.
+    can_be_filtered: bool = True
+
+    @property
+    def sources(self) -> set[str]:
+        return set(map(source_of, self.inputs))
 
     @property
     def published(self) -> Identifier:
@@ -53,6 +63,21 @@ class Model(Place):
 
 
 @dataclass(frozen=True)
+class FailedTest:
+    """A dbt test that found rows. `tested` are the tables that it is about, and `at` is as in a finding."""
+
+    name: str
+    message: str
+    tested: list[str]
+    at: list[str]
+    sql: str
+    # For a generic test: its name, and the column and the rows that it is given.
+    kind: str | None
+    column: str | None
+    where: str | None
+
+
+@dataclass(frozen=True)
 class Build:
     """One run of `dbt build`, over every load up to `mark`. `models` is empty until it has finished."""
 
@@ -62,10 +87,14 @@ class Build:
     logic: str
     started_at: datetime
     is_finished: bool
+    # Why nothing at all could be built.
     error: str | None
     verdict: Verdict | None
     models: dict[str, Model]
     warnings: list[str]
+    failed_tests: list[FailedTest]
+    # The models that failed, and those that were skipped for it.
+    unbuilt: list[str]
 
     @property
     def marts(self) -> dict[str, Model]:
@@ -83,17 +112,34 @@ def short_name(schema: str, table: str) -> str:
     return table if schema == ANALYTICS else f"{schema}.{table}"
 
 
+def source_of(raw_table: str) -> str:
+    """A dbt source that Daybook does not load goes by its schema."""
+    return raw_table.partition(".")[0].removeprefix("raw_").removeprefix("versions_")
+
+
 def last_build(db: Connection) -> Build | None:
     return _one(db, "select * from daybook.builds order by build_id desc limit 1")
 
 
-def last_published_build(db: Connection) -> Build | None:
-    return _one(db, "select * from daybook.builds where verdict = 'published' order by build_id desc limit 1")
+def last_finished_build(db: Connection) -> Build | None:
+    return _one(db, "select * from daybook.builds where finished_at is not null order by build_id desc limit 1")
+
+
+def last_mart(db: Connection, schema: str, table: str) -> Model | None:
+    """The model that was last meant to be published there."""
+    query = """
+        select value from daybook.builds, jsonb_each(models)
+        where value @> jsonb_build_object('is_mart', true, 'table', %s::text)
+            and coalesce(value ->> 'published_in', 'analytics') = %s
+        order by build_id desc limit 1
+    """
+    found = scalar(db, query, [table, schema])
+    return Model(**found) if found else None
 
 
 def build_behind(db: Connection, mark: int) -> Build | None:
     """The build that first showed readers this mark."""
-    query = "select * from daybook.builds where verdict = 'published' and mark >= %s order by build_id limit 1"
+    query = "select * from daybook.builds where verdict is not null and mark >= %s order by build_id limit 1"
     return _one(db, query, mark)
 
 
@@ -147,22 +193,34 @@ def fail(db: Connection, build_id: int, error: str) -> None:
     db.execute("update daybook.builds set error = %s where build_id = %s", [error, build_id])
 
 
-def finish(db: Connection, build_id: int, models: list[Model], warnings: list[str]) -> None:
+def finish(
+    db: Connection,
+    build_id: int,
+    models: list[Model],
+    warnings: list[str],
+    failed_tests: list[FailedTest],
+    unbuilt: list[str],
+) -> None:
     by_name = {model.name: asdict(model) for model in models}
-    with db.transaction():
-        # A model that sat this build out will have missed its changes, so it starts afresh if it comes back.
-        db.execute("delete from daybook.models where name <> all(%s)", [list(by_name)])
-        query = "update daybook.builds set finished_at = now(), models = %s, warnings = %s where build_id = %s"
-        db.execute(query, [Jsonb(by_name), warnings, build_id])
+    # A model that has left the project will miss changes, so it starts afresh if it comes back.
+    db.execute("delete from daybook.models where name <> all(%s)", [list(by_name)])
+    query = """
+        update daybook.builds set finished_at = now(), models = %s, warnings = %s, failed_tests = %s, unbuilt = %s
+        where build_id = %s
+    """
+    db.execute(query, [Jsonb(by_name), warnings, Jsonb(list(map(asdict, failed_tests))), unbuilt, build_id])
 
 
 def set_verdict(db: Connection, build: Build, verdict: Verdict) -> None:
     db.execute("update daybook.builds set verdict = %s where build_id = %s", [verdict, build.build_id])
 
 
-def withdraw_passes(db: Connection) -> None:
-    """Have a build that passed, and is not yet published, judged again."""
-    db.execute("update daybook.builds set verdict = null where verdict = 'passed'")
+def withdraw_verdict(db: Connection) -> None:
+    """Have the latest build judged again, unless all of it is published."""
+    db.execute("""
+        update daybook.builds set verdict = null
+        where verdict <> 'published' and build_id = (select max(build_id) from daybook.builds)
+    """)
 
 
 def model_state(db: Connection, model: Model) -> ModelState:
@@ -175,9 +233,28 @@ def model_states(db: Connection) -> dict[str, ModelState]:
     return pairs(db, "select name, state from daybook.models")
 
 
-def mark_published(db: Connection, build: Build) -> None:
-    db.execute("update daybook.models set state = 'published'")
-    set_verdict(db, build, "published")
+def last_tick(db: Connection) -> int:
+    return int(scalar(db, "select coalesce(max(tick), 0) from daybook.models"))
+
+
+def states_since(db: Connection, tick: int) -> dict[str, ModelState]:
+    """Of the models that have changed since then."""
+    query = """
+        select name, case when rebuilt_tick > %(tick)s then 'rebuilt' else 'changed' end
+        from daybook.models where changed_tick > %(tick)s
+    """
+    return pairs(db, query, {"tick": tick})
+
+
+def mark_published(db: Connection, names: list[str]) -> None:
+    """Their change logs are emptied. So a child that has not read all of one, because it failed, is built whole."""
+    query = """
+        update daybook.models as child set fingerprint = ''
+        from daybook.models as parent
+        where parent.name = any(%s) and parent.name = any(child.followed) and parent.changed_tick > child.tick
+    """
+    db.execute(query, [names])
+    db.execute("update daybook.models set state = 'published' where name = any(%s)", [names])
 
 
 def _one(db: Connection, query: str, *params: object) -> Build | None:
@@ -194,4 +271,6 @@ def _one(db: Connection, query: str, *params: object) -> Build | None:
         verdict=row.verdict,
         models={name: Model(**model) for name, model in (row.models or {}).items()},
         warnings=row.warnings,
+        failed_tests=[FailedTest(**test) for test in row.failed_tests],
+        unbuilt=row.unbuilt,
     )

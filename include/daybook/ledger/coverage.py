@@ -24,9 +24,9 @@ class Coverage:
 
 
 def coverage(db: Connection, source: str, mark: int | None = None) -> Coverage:
-    """As readers see it now, or as they saw it in the publication with that mark."""
+    """As readers see it now, or as they would if that were the source's mark."""
     if mark is None:
-        mark = publications.published_mark(db)
+        mark = publications.seen_mark(db, source)
     query = """
         select day, min(load_id) as first_load, max(load_id) as last_load
         from daybook.batches
@@ -52,5 +52,12 @@ def latest_day(db: Connection, mark: int) -> date | None:
     return day
 
 
-def latest_published_day(db: Connection) -> date | None:
-    return latest_day(db, publications.published_mark(db))
+def latest_published_day(db: Connection, source: str | None = None) -> date | None:
+    """Of that source, or of any."""
+    query = """
+        select max(day)
+        from daybook.batches, (select * from daybook.publications order by publication_id desc limit 1) as latest
+        where load_id <= coalesce((behind ->> source)::bigint, mark) and source = coalesce(%s, source)
+    """
+    day: date | None = scalar(db, query, [source])
+    return day

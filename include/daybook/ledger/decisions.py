@@ -11,7 +11,7 @@ from daybook.core.postgres import Connection, joined, pairs, record, records, sc
 from daybook.core.sources import Table
 from daybook.ledger import builds, loads
 
-Kind = Literal["accept", "quarantine", "approve", "revoke", "erase"]
+Kind = Literal["accept", "quarantine", "approve", "revoke", "erase", "rollback"]
 # A check (none for a quarantine or an erasure), and what the decision covers, as JSON.
 Item = tuple[str | None, str]
 
@@ -57,7 +57,7 @@ def add(db: Connection, decision: Decision) -> None:
     with db.cursor().copy("copy daybook.decided from stdin") as copy:
         for check, item in decision.items:
             copy.write_row((decision.decision_id, check, item))
-    builds.withdraw_passes(db)
+    builds.withdraw_verdict(db)
 
 
 def history(db: Connection) -> list[Decision]:
@@ -85,9 +85,18 @@ def in_force(db: Connection, decision_id: int) -> Decision | None:
     return record(db, Decision, query, [decision_id])
 
 
-def ids_between(db: Connection, after: int, mark: int) -> list[int]:
-    query = "select decision_id from daybook.decisions where decision_id > %s and decision_id <= %s order by 1"
-    return scalars(db, query, [after, mark])
+def rollbacks(db: Connection) -> dict[int, Decision]:
+    """Each by the publication that it made."""
+    query = "select (item ->> 'rollback')::bigint, decision_id from daybook.in_force where kind = 'rollback'"
+    return {publication_id: with_items(db, each) for publication_id, each in pairs(db, query).items()}
+
+
+def unapproved_rollback(db: Connection) -> Decision | None:
+    """Only the latest counts."""
+    made = rollbacks(db)
+    latest = made[max(made)] if made else None
+    query = "select true from daybook.in_force where kind = 'approve' and item = %s::jsonb"
+    return None if not latest or scalar(db, query, [latest.items[0][1]]) else latest
 
 
 def let_through(db: Connection, table: Table, check: str) -> list[str]:

@@ -59,12 +59,15 @@ def forget_source(lake: Store, db: Connection, source: str, tables: list[str]) -
     folders = [copies.PUBLISHED + with_schema(table) for table in tables]
     for record in archive.read_publications(lake, []):
         others = [name for name in record.publication.tables if name not in tables]
+        publication = record.publication if others else replace(record.publication, days=[], summary="")
         kept = replace(
             record,
-            publication=replace(record.publication, tables=others, days=record.publication.days if others else []),
+            publication=replace(publication, tables=others),
             batches=[(path, at) for path, at in record.batches if not path.startswith(paths.of_source(source))],
             decisions=[each for each in record.decisions if each not in gone],
             copies=record.copies and {folder: at for folder, at in record.copies.items() if folder not in folders},
+            whole_copies={folder: at for folder, at in record.whole_copies.items() if folder not in folders},
+            kept_back=[each for each in record.kept_back if each.model.partition(".")[2] not in tables],
         )
         if kept != record:
             archive.write_publication(lake, kept)

@@ -1,6 +1,8 @@
 delete from daybook.objects where path in (select path from daybook.batches where source = {source});
 delete from daybook.batches where source = {source};
-delete from daybook.findings where source = {source};
+delete from daybook.findings
+where source = {source} or exists (select from unnest(at) as place where split_part(place, '.', 2) = any({tables}::text[]));
+delete from daybook.kept_back where split_part(model, '.', 2) = any({tables}::text[]);
 delete from daybook.decided where decision_id in (select decision_id from daybook.decisions where source = {source});
 delete from daybook.decisions where source = {source};
 
@@ -17,4 +19,4 @@ set error = null, models = (
 );
 update daybook.publications
 set tables = array(select name from unnest(tables) as name where name <> all({tables}::text[]));
-update daybook.publications set days = array[]::date[] where cardinality(tables) = 0
+update daybook.publications set days = array[]::date[], summary = '' where cardinality(tables) = 0

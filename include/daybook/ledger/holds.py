@@ -1,5 +1,6 @@
 """Holds: findings that wait for a person. A hold keeps its number, and covers what it first named and no more."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -28,15 +29,27 @@ def open_holds(db: Connection) -> list[Hold]:
     return records(db, Hold, "select * from daybook.holds where closed_at is null order by hold_id")
 
 
-def update(db: Connection, findings: list[Finding]) -> None:
-    """Close the holds whose cause is gone or approved, and open one for each cause that has none."""
+def of_findings(db: Connection, findings: list[Finding]) -> list[Hold]:
     causes = {_cause(finding, item) for finding in findings for item in finding.items}
-    covered = set()
+    return [hold for hold in open_holds(db) if any(_cause(hold, item) in causes for item in hold.items)]
+
+
+def update(db: Connection, findings: list[Finding], unchecked: Collection[tuple[str, str]] = ()) -> None:
+    """Close the holds whose cause is gone or approved, and open one for each cause that has none.
+
+    Those of the `unchecked` tables, each a source and a name, stay as they are.
+    """
+    causes = {_cause(finding, item) for finding in findings for item in finding.items}
     for hold in open_holds(db):
         named = {_cause(hold, item) for item in hold.items}
-        covered |= named
-        if causes.isdisjoint(named):
+        if causes.isdisjoint(named) and (hold.source, hold.table_name) not in unchecked:
             db.execute("update daybook.holds set closed_at = now() where hold_id = %s", [hold.hold_id])
+    _add(db, findings)
+
+
+def _add(db: Connection, findings: list[Finding]) -> None:
+    """Open a hold for each cause that has none."""
+    covered = {_cause(hold, item) for hold in open_holds(db) for item in hold.items}
     for finding in findings:
         items = [item for item in finding.items if _cause(finding, item) not in covered]
         if items:

@@ -100,6 +100,11 @@ def batches_between(db: Connection, after: int, mark: int) -> list[LoadedBatch]:
     return records(db, LoadedBatch, query, [after, mark])
 
 
+def sources(db: Connection) -> list[str]:
+    """All that have a batch, whether the project still lists them or not."""
+    return scalars(db, "select distinct source from daybook.batches")
+
+
 def rows_loaded(db: Connection, after: int = 0) -> int:
     return int(scalar(db, "select coalesce(sum(lake_rows), 0) from daybook.batches where load_id > %s", [after]))
 

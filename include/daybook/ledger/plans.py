@@ -2,9 +2,12 @@
 
 from dataclasses import astuple, dataclass, field
 
-from psycopg.sql import Composable
+from psycopg.sql import Composable, Identifier
 
 from daybook.core.postgres import Connection, scalars, sql
+
+# The last column of a change log.
+TICK = "_daybook_tick"
 
 
 @dataclass(frozen=True)
@@ -21,7 +24,7 @@ class Plan:
     stamps: list[str] = field(default_factory=list)
     # The models whose change logs the script reads.
     followed: list[str] = field(default_factory=list)
-    # The models that it reads without following their changes, and which so must be as they were published.
+    # The models that it reads without following their changes, and which so must not have changed since its last build.
     fixed: list[str] = field(default_factory=list)
 
 
@@ -60,4 +63,10 @@ def distrust(db: Connection, models: list[str]) -> None:
 
 def record_patch(model: str, change_log: Composable) -> Composable:
     """The statement with which a script notes that it has changed its model."""
-    return sql("select daybook.record_patch({model}) where exists (select from {log})", model=model, log=change_log)
+    statement = "select daybook.record_patch({model}) where exists (select from {log} where {tick} = {now})"
+    return sql(statement, model=model, log=change_log, tick=Identifier(TICK), now=setting("tick"))
+
+
+def setting(name: str) -> Composable:
+    """In a script: its own `tick`, or the `since_tick` and the `since_mark` at which its model was last built."""
+    return sql("current_setting({name})::bigint", name=f"daybook.{name}")

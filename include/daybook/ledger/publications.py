@@ -1,14 +1,17 @@
 """Publications, and whether their Asset events have gone out."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
+
+from psycopg.types.json import Jsonb
 
 from daybook.core.postgres import Connection, pairs, record, records, scalar
 
 
 @dataclass(frozen=True)
 class Publication:
-    """What readers saw from `published_at` on: every load up to `mark`."""
+    """What readers saw from `published_at` on: every load up to `mark`, but for the sources that are behind."""
 
     publication_id: int
     mark: int
@@ -17,6 +20,14 @@ class Publication:
     tables: list[str]
     days: list[date]
     announced_at: datetime | None = None
+    # For each source that was kept back or rolled back, the highest load that readers saw of it.
+    behind: dict[str, int] = field(default_factory=dict)
+    # For a rollback: the publication whose tables it brought back.
+    restores: int | None = None
+    summary: str = ""
+
+    def mark_of(self, source: str) -> int:
+        return self.behind.get(source, self.mark)
 
 
 def with_schema(table: str) -> str:
@@ -24,9 +35,21 @@ def with_schema(table: str) -> str:
     return table if "." in table else f"analytics.{table}"
 
 
-def published_mark(db: Connection) -> int:
-    """The highest load that readers see."""
-    return int(scalar(db, "select coalesce(max(mark), 0) from daybook.publications"))
+def seen_mark(db: Connection, source: str) -> int:
+    """The highest load of that source that readers see."""
+    last = last_publication(db)
+    return last.mark_of(source) if last else 0
+
+
+def passed_marks(db: Connection, sources: Iterable[str], before: int | None = None) -> dict[str, int]:
+    """For each source, the highest load that has passed the gate. Only a rollback makes readers see less."""
+    query = """
+        select source, coalesce(max(coalesce((behind ->> source)::bigint, mark)), 0)
+        from unnest(%(sources)s::text[]) as source
+        left join daybook.publications on coalesce(publication_id < %(before)s, true)
+        group by source
+    """
+    return pairs(db, query, {"sources": list(sources), "before": before})
 
 
 def mark_before(db: Connection, publication: Publication) -> int:
@@ -36,6 +59,15 @@ def mark_before(db: Connection, publication: Publication) -> int:
 
 def last_publication(db: Connection) -> Publication | None:
     return record(db, Publication, "select * from daybook.publications order by publication_id desc limit 1")
+
+
+def current_at(db: Connection, instant: datetime) -> Publication | None:
+    query = "select * from daybook.publications where published_at <= %s order by publication_id desc limit 1"
+    return record(db, Publication, query, [instant])
+
+
+def with_id(db: Connection, publication_id: int) -> Publication | None:
+    return record(db, Publication, "select * from daybook.publications where publication_id = %s", [publication_id])
 
 
 def between(db: Connection, after: int, up_to: int | None) -> list[Publication]:
@@ -51,22 +83,21 @@ def next_id(db: Connection) -> int:
     return int(scalar(db, "select coalesce(max(publication_id), 0) + 1 from daybook.publications"))
 
 
-def add_next(db: Connection, mark: int, tables: list[str], days: list[date]) -> Publication:
-    query = """
-        insert into daybook.publications (publication_id, mark, tables, days)
-        values (%s, %s, %s, %s)
-        returning *
-    """
-    [publication] = records(db, Publication, query, [next_id(db), mark, tables, days])
-    return publication
+def following(db: Connection) -> Publication:
+    """The next publication, were it to change nothing."""
+    last = last_publication(db)
+    now = scalar(db, "select clock_timestamp()")
+    return Publication(next_id(db), last.mark if last else 0, now, [], [], behind=last.behind if last else {})
 
 
-def put_back(db: Connection, publication: Publication) -> None:
+def add(db: Connection, publication: Publication) -> None:
     query = """
-        insert into daybook.publications
-        values (%(publication_id)s, %(mark)s, %(published_at)s, %(tables)s, %(days)s, %(announced_at)s)
+        insert into daybook.publications values (
+            %(publication_id)s, %(mark)s, %(published_at)s, %(tables)s, %(days)s, %(announced_at)s,
+            %(behind)s, %(restores)s, %(summary)s
+        )
     """
-    db.execute(query, vars(publication))
+    db.execute(query, vars(publication) | {"behind": Jsonb(publication.behind)})
 
 
 def unannounced(db: Connection, older_than: timedelta) -> dict[str, list[int]]:

@@ -5,11 +5,15 @@ from pathlib import Path
 from psycopg.sql import Identifier
 
 from daybook.core.errors import Refused
-from daybook.core.postgres import Connection, has_role, scalars, sql
+from daybook.core.postgres import Connection, has_role, names, scalars, sql
 from daybook.ledger import locks
 from daybook.warehouse import schemas
 
 MIGRATIONS = Path(__file__).with_name("migrations")
+READABLE = {
+    "reader": ["publications"],
+    "analyst": ["publications", "kept_back", "deployed", "decided_rows", "accepted_keys"],
+}
 
 
 def migrate(db: Connection) -> None:
@@ -27,19 +31,19 @@ def migrate(db: Connection) -> None:
             if script.stem not in applied:
                 db.execute(script.read_bytes())
                 db.execute("insert into daybook.migrations values (%s)", [script.stem])
-        _show_only_publications(db)
+        _show_only_what_is_harmless(db)
 
 
-def _show_only_publications(db: Connection) -> None:
+def _show_only_what_is_harmless(db: Connection) -> None:
     """The other tables name rows by their whole content, personal columns and all."""
     grants = """
         revoke all on all tables in schema daybook from {role};
         grant usage on schema daybook to {role};
-        grant select on daybook.publications to {role}
+        grant select on {tables} to {role}
     """
-    for role in ("analyst", "reader"):
+    for role, tables in READABLE.items():
         if has_role(db, role):
-            db.execute(sql(grants, role=Identifier(role)))
+            db.execute(sql(grants, role=Identifier(role), tables=names(tables, "daybook")))
 
 
 def clear(db: Connection) -> None:
@@ -47,5 +51,6 @@ def clear(db: Connection) -> None:
     db.execute("""
         truncate
             daybook.loads, daybook.objects, daybook.batches, daybook.builds, daybook.models, daybook.findings,
-            daybook.holds, daybook.decisions, daybook.decided, daybook.publications, daybook.stateful, daybook.copies
+            daybook.holds, daybook.decisions, daybook.decided, daybook.publications, daybook.stateful, daybook.copies,
+            daybook.kept_back
     """)

@@ -39,17 +39,20 @@ def forget(db: Connection, place: Place) -> None:
     db.execute('delete from daybook.stateful where (schema, "table") = (%s, %s)', [place.schema, place.table])
 
 
-def suspect(db: Connection, raw_tables: list[str]) -> None:
-    """Of those that descend from these."""
-    db.execute("update daybook.stateful set is_suspect = true where inputs && %s::text[]", [raw_tables])
+def suspect(db: Connection, tables: list[str]) -> None:
+    """Of those that are among these, and those that descend from a raw table among them."""
+    query = """update daybook.stateful set is_suspect = true where (inputs || (schema || '.' || "table")) && %s"""
+    db.execute(query, [tables])
 
 
-def mark_published(db: Connection) -> None:
-    db.execute("""
+def mark_published(db: Connection, but: list[str]) -> None:
+    query = """
         update daybook.stateful set
             days = array(select distinct unnest(days || added)),
             asked = array(select unnest(asked) except select unnest(added)),
             added = default,
             is_suspect = false,
             is_afresh = false
-    """)
+        where schema || '.' || "table" <> all(%s)
+    """
+    db.execute(query, [but])

@@ -19,6 +19,11 @@ UNDER_WAY = ["queued", "running"]
 FINISHED = ["success", "failed"]
 
 
+# The two tasks after `publish`. They have nothing to say of their run.
+THE_REST = "publish_the_rest"
+DONE = "done"
+
+
 class Unreachable(DaybookError):
     """Airflow does not answer, perhaps only for now."""
 

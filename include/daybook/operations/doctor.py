@@ -9,7 +9,7 @@ from secrets import randbelow, token_hex
 import psycopg
 from botocore.exceptions import BotoCoreError, ClientError
 
-from daybook.audit import suites
+from daybook.audit import subjects
 from daybook.core.contracts import require_no_stray_contract
 from daybook.core.errors import DaybookError, Refused
 from daybook.core.postgres import scalar
@@ -46,9 +46,7 @@ def examine(site: Site) -> Iterator[tuple[str, list[Problem]]]:
 def _project(site: Site) -> Iterator[Problem]:
     try:
         require_no_stray_contract(site.settings)
-        suites.require_no_stray_suite(site)
-        for table in site.tables:
-            suites.load_suite(site.settings, table)
+        subjects.require_sound_files(site)
     except Refused as error:
         yield Problem("error", str(error))
 

@@ -2,54 +2,66 @@
 
 from dataclasses import dataclass
 
-from daybook.audit.checks import Audit, run_checks
-from daybook.core.contracts import Contract, required_contract
-from daybook.core.errors import Blocked, NotYet
+from daybook.audit.checks import run_checks
+from daybook.core.errors import Blocked, KeptBack, NotYet, Refused
 from daybook.core.postgres import Connection
 from daybook.core.site import Site
-from daybook.ledger import builds, findings, holds, locks, stateful
+from daybook.core.sources import MODELS
+from daybook.ledger import builds, findings, holds, locks
 from daybook.ledger.builds import Build
-from daybook.ledger.coverage import latest_day, latest_published_day
-from daybook.operations import data_docs
-from daybook.operations.alerts import raising
-from daybook.operations.alerts.raising import Alert
+from daybook.ledger.coverage import latest_published_day
+from daybook.ledger.findings import BAD_SUITE, BROKEN, IN_THE_WAY, Finding
+from daybook.ledger.gates import Gates
+from daybook.operations import data_docs, verdicts
 from daybook.publish import publication
+from daybook.publish.locking import InTheWay
 
 SHOWN_WARNINGS = 20
+SHOWN_TABLES = 10
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """How a build fared, if it was not blocked."""
+    """How a run's own tables fared, if they were not blocked."""
 
     summary: str
     is_held: bool = False
 
 
-def audit(site: Site, reuse: bool = False) -> Outcome:
-    """Raises Blocked if a blocking check fails. With `reuse`, an earlier pass of the same build will do."""
+def audit(site: Site, reuse: bool = False, source: str | None = None) -> Outcome:
+    """Raises if a check blocks that source, or any if none is given. With `reuse`, an earlier pass will do."""
     with locks.locked(site, "audit") as db:
         build = finished_build(db)
         if build.verdict == "published" or (reuse and build.verdict == "passed"):
             return Outcome("passed already")
-        return _judge(site, db, build)
+        _judge(site, db, build)
+        notes = [each.message for each in findings.latest(db) if each.severity in ("alert", "warn")]
+        warnings = [f"Warning: {message}" for message in [*build.warnings, *notes]]
+        summary = "\n".join(["passed", *warnings[:SHOWN_WARNINGS]])
+        return _outcome(db, verdicts.gates_of(site, db, build), source, summary)
 
 
-def publish(site: Site) -> Outcome:
+def publish(site: Site, source: str | None = None) -> Outcome:
     with locks.locked(site, "publish") as db:
-        return let_through(site, db)
+        return let_through(site, db, source)
 
 
-def let_through(site: Site, db: Connection) -> Outcome:
-    """For the holder of the lock: publish the latest build, after judging it if no audit has passed it."""
+def let_through(site: Site, db: Connection, source: str | None = None) -> Outcome:
+    """For the holder of the lock: publish all of the latest build that passes. Then raises as `audit` does."""
     build = finished_build(db)
     if build.verdict == "published":
         return Outcome(f"published already, up to load {build.mark}")
-    if build.verdict != "passed":
-        outcome = _judge(site, db, build)
-        if outcome.is_held:
-            return outcome
-    return Outcome(publication.publish(site, db, build))
+    if not build.verdict:
+        _judge(site, db, build)
+    findings.forget(db, IN_THE_WAY)
+    while True:
+        gates = verdicts.settle(site, db, build)
+        try:
+            summary = publication.publish(site, db, build, gates)
+        except InTheWay as error:
+            findings.add(db, [_in_the_way(gates, error)])
+        else:
+            return _outcome(db, gates, source, summary)
 
 
 def finished_build(db: Connection) -> Build:
@@ -61,65 +73,45 @@ def finished_build(db: Connection) -> Build:
     return build
 
 
-def _judge(site: Site, db: Connection, build: Build) -> Outcome:
+def _judge(site: Site, db: Connection, build: Build) -> None:
     found = run_checks(site, db, build)
-    for validation in found.validations:
-        if validation.finding.severity != "warn":
-            data_docs.write_page(site, validation)
-    with db.transaction():
-        findings.replace(db, found.findings)
-        holds.update(db, found.of_severity("hold"))
-        builds.set_verdict(db, build, _verdict(found))
-        stateful.suspect(db, [f"raw_{each.source}.{each.table_name}" for each in found.of_severity("block", "hold")])
-        _raise_alerts(site, db, build, found)
-
-    if blocking := found.of_severity("block"):
-        causes = [f"Blocked: {each.message}" for each in blocking]
-        next_steps = dict.fromkeys(each.next_step for each in blocking)
-        raise Blocked("\n".join([*causes, _what_readers_see(db), *next_steps]))
-    if found.of_severity("hold"):
-        return Outcome("\n".join([*map(str, holds.open_holds(db)), _what_readers_see(db)]), is_held=True)
-    messages = [*build.warnings, *(each.message for each in found.of_severity("alert", "warn"))]
-    warnings = [f"Warning: {message}" for message in messages]
-    return Outcome("\n".join(["passed", *warnings[:SHOWN_WARNINGS]]))
+    for finding, validation in found.validations:
+        if finding.severity != "warn":
+            data_docs.write_page(site, finding, validation)
+    verdicts.record(site, db, build, found)
 
 
-def _verdict(found: Audit) -> builds.Verdict:
-    if found.of_severity("block"):
-        return "blocked"
-    return "held" if found.of_severity("hold") else "passed"
+def _in_the_way(gates: Gates, error: InTheWay) -> Finding:
+    return Finding(IN_THE_WAY, MODELS, gates.models[error.model].short_name, "block", str(error), at=[error.model])
 
 
-def _raise_alerts(site: Site, db: Connection, build: Build, found: Audit) -> None:
-    """A block alerts through its failing task. Holds and quiet days leave the run green, so they alert from here."""
-
-    def contract(source: str) -> Contract:
-        return required_contract(site, site.sources[source].daily_dag)
-
-    waiting = [
-        Alert(
-            key=str(hold.hold_id),
-            contract=contract(hold.source),
-            title=f"Hold {hold.hold_id} keeps data back",
-            body=str(hold),
-            runbook="a-hold-is-waiting",
-            day=latest_day(db, build.mark),
-        )
-        for hold in holds.open_holds(db)
-    ]
-    raising.sync(db, site.settings, "holds", waiting)
-    for finding in found.of_severity("alert"):
-        news = Alert(
-            key=finding.message,
-            contract=contract(finding.source),
-            title=f"`{finding.check_name}` of {finding.table_name} needs a look",
-            body=f"{finding.message}\n{finding.next_step}",
-            runbook="a-check-alerts",
-            day=finding.day,
-        )
-        raising.notify_once(db, site.settings, "checks", news)
+def _outcome(db: Connection, gates: Gates, source: str | None, summary: str) -> Outcome:
+    own = gates.about(source)
+    if blocking := [each for each in own if each.severity == "block"]:
+        causes = [each.message if each.check_name == BROKEN else f"Blocked: {each.message}" for each in blocking]
+        next_steps = dict.fromkeys(each.next_step for each in blocking if each.next_step)
+        message = "\n".join([*causes, _what_readers_see(db, gates, source, own), *next_steps])
+        raise Refused(message) if any(each.check_name == BAD_SUITE for each in blocking) else KeptBack(message)
+    if own:
+        waiting = map(str, holds.of_findings(db, own))
+        return Outcome("\n".join([*waiting, _what_readers_see(db, gates, source, own)]), is_held=True)
+    if others := _tables(gates, gates.findings):
+        causes = list(dict.fromkeys(each.cause for each in gates.findings))
+        summary += f"\nKept back by {' and '.join(causes)}: {others}. See `daybook status`."
+    return Outcome(summary)
 
 
-def _what_readers_see(db: Connection) -> str:
-    day = latest_published_day(db)
-    return f"Readers still see the publication of {day}." if day else "Nothing has been published yet."
+def _what_readers_see(db: Connection, gates: Gates, source: str | None, own: list[Finding]) -> str:
+    concerned = {source} if source else {each for finding in own for each in gates.sources_of(finding)}
+    if not concerned <= gates.shut_sources:
+        return f"Kept back: {_tables(gates, own) or 'no published table'}. The rest is published."
+    days = [day for each in concerned if (day := latest_published_day(db, each))]
+    return f"Readers still see the publication of {max(days)}." if days else "Nothing has been published yet."
+
+
+def _tables(gates: Gates, causes: list[Finding]) -> str:
+    """The published tables that these keep back."""
+    models = [gates.models[name] for name, why in gates.kept_back.items() if any(each in causes for each in why)]
+    tables = sorted(model.short_name for model in models if model.is_mart)
+    more = f" and {len(tables) - SHOWN_TABLES} more" if len(tables) > SHOWN_TABLES else ""
+    return ", ".join(tables[:SHOWN_TABLES]) + more

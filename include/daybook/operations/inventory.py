@@ -50,16 +50,22 @@ def take(site: Site, next_publication: int) -> Inventory:
         problems.append(each.problem)
         if not each.is_readable:
             del batches[each.path]
-    mark = records[-1].publication.mark if records else 0
     known = {decision.decision_id for decision in made}
     usable = [decision for decision in made if decision.revokes is None or decision.revokes in known]
     return Inventory(
         records,
         batches,
         published_decisions=[decision for decision in usable if decision.decision_id in published],
-        later_decisions=[decision for decision in usable if decision.decision_id > mark],
+        later_decisions=[
+            decision for decision in usable if decision.decision_id > passed_mark(records, decision.source)
+        ],
         problems=problems,
     )
+
+
+def passed_mark(records: list[PublicationRecord], source: str) -> int:
+    """The highest load of that source that any of them let through."""
+    return max((record.publication.mark_of(source) for record in records), default=0)
 
 
 def _lost_record(url: str, path: str) -> str:
@@ -70,14 +76,20 @@ def _lost_record(url: str, path: str) -> str:
 def _bridge_gaps(site: Site, records: list[PublicationRecord], made: list[Decision]) -> list[PublicationRecord]:
     """The record after a lost one takes over what no record names, and had landed or been decided by its time."""
     named = {batch for record in records for batch in record.batches}
+    elsewhere = {each for record in records for each in record.decisions}
+    elsewhere |= {each.decision_id for each in made if each.decision_id > passed_mark(records, each.source)}
     bridged = []
     mark = 0
     for record in records:
         if record.after_mark != mark:
             landed = _landed(site)
-            batches = {(path, at) for path, at in landed - named if at <= record.publication.published_at}
+            # What a source that was kept back had landed may never have passed.
+            behind = tuple(prefix for source in record.publication.behind for prefix in paths.of_source(source))
+            earlier = {(path, at) for path, at in landed - named if at <= record.publication.published_at}
+            batches = {(path, at) for path, at in earlier if not path.startswith(behind)}
             named |= batches
             decided = [each.decision_id for each in made if mark < each.decision_id <= record.after_mark]
+            decided = [each for each in decided if each not in elsewhere]
             record = replace(record, batches=[*batches, *record.batches], decisions=[*decided, *record.decisions])
         bridged.append(record)
         mark = record.publication.mark

@@ -9,7 +9,7 @@ from daybook.core.s3 import Store
 from daybook.core.site import Site
 from daybook.lake import paths
 from daybook.lake.copies import Unreadable
-from daybook.ledger import copies, decisions, loads, locks, publications, schema, stateful
+from daybook.ledger import builds, copies, decisions, kept_back, loads, locks, publications, schema, stateful
 from daybook.ledger.archive import PublicationRecord
 from daybook.ledger.decisions import Decision
 from daybook.load.loading import load_objects
@@ -17,8 +17,9 @@ from daybook.operations import gate, inventory
 from daybook.operations.decisions import apply
 from daybook.operations.erasure import erase
 from daybook.operations.inventory import Inventory
+from daybook.operations.past import rollback
 from daybook.publish import publication, putting_back, tables
-from daybook.transform.build import Request, build
+from daybook.transform.build import Request, build, require_no_broken_model
 from daybook.warehouse import raw, schemas
 
 UNLESS_SKIPPED = "Nothing was changed. Put them back, or restore without them:  daybook restore --skip-damaged"
@@ -61,35 +62,38 @@ def _restore(site: Site, db: Connection, found: Inventory, skip_damaged: bool) -
     except Blocked as error:
         raise Blocked("\n".join([*found.problems, *notes, str(error)])) from None
     finally:
-        _put_back(site, db, found.later_decisions)
+        _put_back(site, db, found.later_decisions, are_news=True)
+        rollback.hold(site, db)
 
 
 def _refill(site: Site, db: Connection, found: Inventory) -> None:
     """Make the ledger and raw what they were at the last publication."""
     schema.clear(db)
-    mark = 0
     for record in found.records:
         shown = record.publication
-        mark = shown.mark
-        loads.add_load(db, mark)
+        loads.add_load(db, shown.mark)
         # Whether downstream heard of the last one is not known, so it will hear again.
         is_last = record is found.records[-1]
-        publications.put_back(db, replace(shown, announced_at=None if is_last else shown.published_at))
+        publications.add(db, replace(shown, announced_at=None if is_last else shown.published_at))
     for table in site.tables:
         raw.ensure(db, table, table.columns)
         db.execute(sql("truncate {versions}", versions=table.versions))
         own = {path: times for path, times in found.batches.items() if path.startswith(paths.of_table(table))}
-        load_objects(site.lake, db, table, sorted(own), mark, only=own)
+        load_objects(site.lake, db, table, sorted(own), inventory.passed_mark(found.records, table.source), only=own)
     for record in found.records:
         loads.assign(db, record.batches, record.publication.mark)
     _put_back(site, db, found.published_decisions)
+    kept_back.update(db, found.records[-1].kept_back if found.records else [])
 
 
-def _put_back(site: Site, db: Connection, made: list[Decision]) -> None:
-    for decision in made:
-        with db.transaction():
+def _put_back(site: Site, db: Connection, made: list[Decision], are_news: bool = False) -> None:
+    """With `are_news`, the models have been built without them. One may be older than that build's mark."""
+    with db.transaction():
+        for decision in made:
             decisions.add(db, decision)
-            apply(site, db, decision)
+        news = loads.next_load(db) if made and are_news else None
+        for decision in made:
+            apply(site, db, decision, news or decision.decision_id)
 
 
 def _put_tables_back(lake: Store, db: Connection, records: list[PublicationRecord]) -> dict[str, str]:
@@ -106,7 +110,7 @@ def _put_tables_back(lake: Store, db: Connection, records: list[PublicationRecor
                 found[folder] = putting_back.state(lake, db, states[folder], publication_id)
                 stateful.save(db, states[folder])
             else:
-                found[folder] = putting_back.published(lake, db, folder, publication_id)
+                found[folder], _ = putting_back.published(lake, db, folder, publication_id)
         except Unreadable as error:
             instead = _earlier_state(lake, db, folder, records) if folder in states else "is built from today's model"
             lost[folder] = f"{error} Without it, {folder.partition('/')[2]} {instead}."
@@ -143,11 +147,19 @@ def _build_models(site: Site, db: Connection, last: PublicationRecord, has_table
         return [outcome.summary] if outcome.is_held else []
     try:
         build(site, db, request)
+        if not last.kept_back:
+            require_no_broken_model(site, db)
     except Blocked as error:
         return [f"The published tables are back, but today's models cannot be built. {error}"]
     rebuilt = gate.finished_build(db)
+    # These have not passed as they are now, so the next run checks all of their rows.
+    unpassed = {*(each.model for each in last.kept_back), *rebuilt.unbuilt}
+    unpassed |= {name for test in rebuilt.failed_tests for name in test.at}
+    marts = {name: model for name, model in rebuilt.marts.items() if model.name not in unpassed}
     with db.transaction():
-        if differing := ", ".join(name for name, model in rebuilt.marts.items() if not tables.equals_model(db, model)):
+        if differing := ", ".join(name for name, model in marts.items() if not tables.equals_model(db, model)):
             return [f"Today's models give other rows for {differing}. The next run checks and publishes them."]
-        publication.close(db, rebuilt)
+        publication.close(db, rebuilt, but=list(unpassed))
+        if not unpassed:
+            builds.set_verdict(db, rebuilt, "published")
     return []

@@ -7,9 +7,9 @@ from daybook.core.days import Days, gaps, last_due, ranges
 from daybook.core.postgres import Connection
 from daybook.core.settings import Settings
 from daybook.core.site import Site
-from daybook.ledger import builds, findings, holds, incidents, locks, publications
+from daybook.ledger import builds, findings, holds, incidents, kept_back, locks, publications
 from daybook.ledger.coverage import coverage
-from daybook.ledger.findings import Finding
+from daybook.ledger.findings import BROKEN, Finding
 
 IDLE = "Schedules are idle, so nothing runs on a clock. Start them:  DAYBOOK_SCHEDULES=true daybook up"
 
@@ -65,6 +65,15 @@ class OpenHold:
 
 
 @dataclass(frozen=True)
+class KeptTable:
+    """A published table that readers see as it was, and the failures that keep it so."""
+
+    table: str
+    since: datetime
+    by: list[str]
+
+
+@dataclass(frozen=True)
 class OpenAlert:
     """An incident that has not recovered."""
 
@@ -82,6 +91,7 @@ class Status:
     publication: LastPublication | None
     build_error: str | None
     build_warnings: list[str]
+    kept_back: list[KeptTable]
     failing_checks: list[FailingCheck]
     warnings: list[FailingCheck]
     holds: list[OpenHold]
@@ -99,9 +109,14 @@ def read_status(site: Site, now: datetime) -> Status:
             schedules=site.settings.schedules,
             sources={name: _source(site.settings, db, name, now) for name in site.sources},
             publication=LastPublication(publication.publication_id, publication.published_at) if publication else None,
-            build_error=build.error if build else None,
+            build_error=(build and build.error) or "\n".join(each.message for each in findings.broken(db)) or None,
+            kept_back=[
+                KeptTable(each.table_name, each.since, each.causes)
+                for each in kept_back.by_model(db).values()
+                if each.table_name and each.causes
+            ],
             build_warnings=build.warnings if build else [],
-            failing_checks=[_failing(each) for each in found if each.severity == "block"],
+            failing_checks=[_failing(each) for each in found if each.severity == "block" and each.check_name != BROKEN],
             warnings=[_failing(each) for each in found if each.severity in ("alert", "warn")],
             holds=[
                 OpenHold(hold.hold_id, hold.check_name, hold.source, hold.table_name, hold.message, hold.opened_at)

@@ -45,7 +45,7 @@ def verify(site: Site, tables: list[str]) -> list[Comparison]:
         compared = {
             name: _compare(db, build.models[name], plan)
             for name, plan in sorted(plans.by_model(db).items())
-            if plan.whole_select and (not tables or build.models[name].table in tables)
+            if plan.whole_select and name not in build.unbuilt and (not tables or build.models[name].table in tables)
         }
         for name, comparison in compared.items():
             if comparison.differs:

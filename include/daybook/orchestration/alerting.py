@@ -9,9 +9,11 @@ import psycopg
 from airflow.sdk import Context
 
 from daybook.core.contracts import Contract, contract_of
-from daybook.core.errors import Blocked, DaybookError, Refused
-from daybook.ledger import incidents
+from daybook.core.errors import Blocked, DaybookError, KeptBack, Refused
+from daybook.core.postgres import Connection
+from daybook.ledger import builds, findings, incidents
 from daybook.ledger.coverage import coverage
+from daybook.ledger.gates import Gates
 from daybook.operations.alerts import raising, sending
 from daybook.operations.alerts.raising import Alert
 from daybook.orchestration.airflow_internals import redact
@@ -21,6 +23,8 @@ from daybook.orchestration.runs import Run
 # These act on all that is waiting, so one fault fails them in every source's DAGs. That is still one incident.
 SHARED_TASKS = ("load", "transform", "audit", "publish")
 WAREHOUSE = "warehouse"
+# But a shut gate is an incident of each source that it concerns. This is its key, before the source's name.
+KEPT_BACK = "keeps back "
 
 
 def alert_on_task_failure(context: Context) -> None:
@@ -29,13 +33,13 @@ def alert_on_task_failure(context: Context) -> None:
     task = context["ti"].task_id
     error = context.get("exception")
     cause = getattr(error, "__cause__", None)
-    if isinstance(cause, Refused) and run.is_a("manual") and _is_a_sources(run):
+    if isinstance(cause, Refused) and run.is_a("manual") and run.source:
         return  # whoever made the wrong call is looking at the answer
 
     body = redact(str(error or "The task was killed, or lost its worker.") or type(error).__name__)
     if not isinstance(cause, DaybookError):
         body += f"\nOnce the cause is mended:  {_command_to_run_again(run)}"
-    if not _is_a_sources(run):
+    if not run.source:
         _alert(run, _scope(run), _of_own_dag(run, f"failed at {task}", body))
         return
 
@@ -48,7 +52,8 @@ def alert_on_task_failure(context: Context) -> None:
     elif task.startswith("wait_for"):
         runbook = "an-input-is-late"
     title = f"{run.dag_id} {what} at {task}"
-    alert = Alert(key=what, contract=contract, title=title, body=body, runbook=runbook, day=_last_day(run))
+    key = KEPT_BACK + str(run.source) if isinstance(cause, KeptBack) else what
+    alert = Alert(key=key, contract=contract, title=title, body=body, runbook=runbook, day=_last_day(run))
     _alert(run, WAREHOUSE if task in SHARED_TASKS else _scope(run), alert)
 
 
@@ -70,11 +75,18 @@ def recover(run: Run, *scopes: str) -> None:
     with run.site.warehouse() as db:
         # Another day's success does not mend a day that was never done.
         done = coverage(db, source.name).loaded if source else set(run.known_days or ())
+        still_blocked = {KEPT_BACK + name for name in _blocked_sources(run, db)} if scopes else set()
         for incident in incidents.open_incidents(db):
             is_mended = incident.scope == _scope(run) and (not incident.day or incident.day in done)
-            if is_mended or incident.scope in scopes:
+            if is_mended or (incident.scope in scopes and incident.key not in still_blocked):
                 raising.recover(db, incident)
         sending.send_waiting(run.site, db)
+
+
+def _blocked_sources(run: Run, db: Connection) -> set[str]:
+    build = builds.last_finished_build(db)
+    gates = Gates(build.models if build else {}, run.site.sources, findings.shutting_the_gate(db))
+    return {source for each in gates.findings if each.severity == "block" for source in gates.sources_of(each)}
 
 
 def _of_own_dag(run: Run, what: str, body: str) -> Alert:
@@ -107,10 +119,6 @@ def _contract(run: Run) -> Contract:
 
 def _scope(run: Run) -> str:
     return incidents.OF_DAG + run.dag_id
-
-
-def _is_a_sources(run: Run) -> bool:
-    return any(run.dag_id in (each.daily_dag, each.reconcile_dag) for each in run.site.sources.values())
 
 
 def _last_day(run: Run) -> date | None:

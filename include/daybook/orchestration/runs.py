@@ -42,6 +42,11 @@ class Run:
         return str(self.context["dag"].dag_id)
 
     @property
+    def source(self) -> str | None:
+        """Whose daily run or reconciliation this is."""
+        return self.site.source_of_dag(self.dag_id)
+
+    @property
     def days(self) -> Days:
         """The business days of this run: its params if given, else the day of its logical date."""
         logical_date = self.context["dag_run"].logical_date

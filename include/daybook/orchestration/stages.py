@@ -1,12 +1,19 @@
 """The tasks that work in the warehouse. Stages are imported when they run, so that parsing a DAG file stays quick."""
 
-from airflow.sdk import task
+from contextlib import suppress
+from typing import Any
+
+import psycopg
+from airflow.providers.standard.operators.empty import EmptyOperator
+from airflow.sdk import get_current_context, task
 from airflow.sdk.exceptions import AirflowSkipException
 
-from daybook.core.errors import HELD
+from daybook.core.errors import HELD, DaybookError, NotYet
+from daybook.operations.airflow_api import DONE, THE_REST
 from daybook.orchestration.alerting import WAREHOUSE, recover
 from daybook.orchestration.announcing import ANNOUNCES, announce
-from daybook.orchestration.runs import current_run
+from daybook.orchestration.connections import open_site
+from daybook.orchestration.runs import Run, current_run
 
 
 @task
@@ -36,18 +43,39 @@ def audit() -> None:
     from daybook.operations import gate
 
     with current_run() as run:
-        run.summary = gate.audit(run.site, run.may_reuse).summary
+        run.summary = gate.audit(run.site, run.may_reuse, run.source).summary
 
 
-@task(**ANNOUNCES)
-def publish() -> None:
-    """Show readers the build that passed, then tell downstream."""
+def publish() -> Any:
+    """The task `publish`, and what follows it if the run has failed: other tables may have passed all the same."""
+    first = _publish()
+    # Airflow takes a run's state from its last tasks. Without `done`, the success of the other would hide the failure.
+    first >> [_publish_the_rest(), EmptyOperator(task_id=DONE)]
+    return first
+
+
+@task(task_id="publish", **ANNOUNCES)
+def _publish() -> None:
+    """Show readers all that has passed, then tell downstream."""
     from daybook.operations import gate
 
     with current_run() as run:
-        outcome = gate.publish(run.site)
+        outcome = gate.publish(run.site, run.source)
         run.summary = outcome.summary
         if outcome.is_held:
             run.stop(outcome.summary, HELD)
         announce(run)
         recover(run, WAREHOUSE)
+
+
+@task(task_id=THE_REST, trigger_rule="one_failed", retries=0, **ANNOUNCES)
+def _publish_the_rest() -> None:
+    """Publish and announce what the failure does not keep back. A task that fails can emit no Asset event."""
+    from daybook.operations import gate
+
+    # Not through current_run: the run's note and its exit code belong to the task that failed.
+    run = Run(open_site(), get_current_context())
+    with suppress(DaybookError, NotYet, psycopg.OperationalError):
+        with suppress(DaybookError, NotYet):
+            gate.publish(run.site, run.source)
+        announce(run)

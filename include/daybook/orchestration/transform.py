@@ -29,10 +29,9 @@ class Transform(BuildOperator):
 
     def execute(self, context: Context, **kwargs: Any) -> None:
         with current_run() as run:
-            source = run.site.daily_dags.get(run.dag_id)
             request = build.Request(
                 days=run.days if run.has_days and not run.flag("adds_no_day") else None,
-                source=source.name if source else None,
+                source=run.source,
                 full_refresh=run.flag("full_refresh"),
                 rebuild=context["params"].get("rebuild") or [],
                 reuse=run.may_reuse,

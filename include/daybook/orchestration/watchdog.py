@@ -31,7 +31,9 @@ def watch() -> None:
 
     with current_run() as run:
         run.summary = watchdog.watch(run.site, Airflow(), datetime.now(UTC))
-        _alert_on_routes(run, announce(run, UNHEARD_AFTER))
+        # A rollback has no task of its own.
+        is_urgent = (run.context["dag_run"].conf or {}).get("announce_now")
+        _alert_on_routes(run, announce(run, timedelta(0) if is_urgent else UNHEARD_AFTER))
         recover(run)
         _send_heartbeat(run)
 
@@ -65,7 +67,9 @@ def _send_heartbeat(run: Run) -> None:
 
 @task
 def clean() -> None:
-    """Once a day, remove Airflow's metadata and logs that are older than `keep_days`."""
+    """Once a day, remove Airflow's metadata and logs that are older than `keep_days`, and tables' old files."""
+    from daybook.operations.past import retention
+
     logs = Path(conf.get("logging", "base_log_folder"))
     now = datetime.now(UTC)
     stamp = logs / "cleaned"
@@ -77,8 +81,11 @@ def clean() -> None:
         with run.site.warehouse() as db:
             attempts.forget_before(db, cutoff)
         _clean_logs(logs, cutoff)
+        forgotten = retention.forget_old(run.site, now)
         stamp.write_text(str(now.date()))
         run.summary = f"removed what is older than {cutoff:%Y-%m-%d}"
+        if forgotten:
+            run.summary += f", and {forgotten:,} files of publications that are no longer kept"
 
 
 def _clean_metadata(site: Site, cutoff: datetime) -> None:

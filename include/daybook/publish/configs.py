@@ -18,7 +18,7 @@ def apply(db: Connection, model: Model) -> None:
     if scalar(db, "select relrowsecurity from pg_class where oid = %s::regclass", [model.relation.as_string()]):
         raise Blocked(
             f"{model.table} has row security, which its published table would not have.\n"
-            "Readers still see the last publication. Publish a model for each audience, each with its own `grants`."
+            "Publish a model for each audience, each with its own `grants`."
         )
     _grant(db, model)
     _index(db, model)

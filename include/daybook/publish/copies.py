@@ -1,6 +1,6 @@
 """Writes a table's rows to the lake as a publication changes them, and reads them back."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import asdict
 from typing import Literal
 
@@ -36,9 +36,10 @@ class Copier:
         self.earlier = copies.by_folder(db)
         self.copies: dict[str, Copy] = {}
 
-    @property
-    def has_written(self) -> bool:
-        return self.copies != self.earlier
+    def has_written(self, untouched: Collection[str]) -> bool:
+        """Whether the copies differ from the earlier ones, apart from the folders that it has not been asked about."""
+        left_alone = set(untouched) - self.copies.keys()
+        return self.copies != {folder: copy for folder, copy in self.earlier.items() if folder not in left_alone}
 
     def keep(self, folder: str, definition: Definition, changed: Extent) -> None:
         earlier = self.earlier.get(folder)
@@ -83,6 +84,13 @@ def add_to_difference(db: Connection, batches: Iterator[pa.RecordBatch]) -> None
 
 def read_into(lake: Store, db: Connection, folder: str, publication_id: int, table: Identifier) -> Copy:
     """Make `table` what the lake's copy was, as of the file of that publication."""
+    copy = read_rows(lake, db, folder, publication_id, table)
+    definitions.complete(db, table, copy.definition)
+    return copy
+
+
+def read_rows(lake: Store, db: Connection, folder: str, publication_id: int, table: Identifier) -> Copy:
+    """`read_into`, without the key, the indexes and the comments."""
     differences.start(db)
     headers = {}
     previous: int | None = publication_id
@@ -95,7 +103,6 @@ def read_into(lake: Store, db: Connection, folder: str, publication_id: int, tab
     latest = Definition(**headers[publication_id].definition)
     definitions.create(db, table, latest)
     differences.add(db, table)
-    definitions.complete(db, table, latest)
     return Copy(sorted(headers), latest, removed=differences.count(db)[0])
 
 

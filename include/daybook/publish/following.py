@@ -26,7 +26,7 @@ def changes_for(site: Site, db: Connection, route: str, followed: list[str], up_
     owed = publications.between(db, deliveries.position(db, route), up_to)
     if not owed:
         return Changes([], [], [], {source: [] for source in site.sources})
-    published = {source: sorted(coverage(db, source, owed[-1].mark).published) for source in site.sources}
+    published = {source: sorted(coverage(db, source, owed[-1].mark_of(source)).published) for source in site.sources}
     tables = {table for publication in owed for table in publication.tables}
     days = {day for publication in owed for day in publication.days}
     # A change to a table with no day column may bear on any day.
@@ -41,5 +41,5 @@ def mark_handled(db: Connection, route: str, changes: Changes) -> None:
 
 
 def _undated_tables(db: Connection) -> set[str]:
-    build = builds.last_published_build(db)
+    build = builds.last_finished_build(db)
     return {name for name, model in build.marts.items() if not model.day_column} if build else set()

@@ -1,5 +1,6 @@
 """Keeps each stateful table as it is published: in the warehouse, to go back to, and in the lake."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 from daybook.core.postgres import Connection, column_types
@@ -11,10 +12,13 @@ from daybook.publish.copies import Copier, Extent
 from daybook.warehouse import definitions, differences, indexes, kept, schemas
 
 
-def keep(db: Connection, build: Build, copier: Copier) -> None:
-    """In the transaction of a publication."""
+def keep(db: Connection, build: Build, copier: Copier, but: Collection[str]) -> None:
+    """In the transaction of a publication. The models in `but` are kept back, so their copies stay as they are."""
     states = builds.model_states(db)
     for table in stateful.known(db):
+        if table.name in but:
+            copy_kept(db, copier, table, "nothing")
+            continue
         if table.name in build.models and build.models[table.name].kind != "stateful":
             stateful.forget(db, table)
             schemas.drop_relation(db, schemas.KEPT, schemas.table_for(table.name))

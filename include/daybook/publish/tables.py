@@ -130,17 +130,20 @@ def replace(db: Connection, model: Model) -> Change:
 def drop_others(db: Connection, staying: set[tuple[str, str]]) -> dict[str, Change]:
     """Drop the published tables that are not among these, which are given by schema and name."""
     gone = sorted(published_tables.known(db) - staying)
-    for schema, table in gone:
-        with exclusively(db, f"{schema}.{table}"):
-            db.execute(sql("drop table {target}", target=Identifier(schema, table)))
-    return {short_name(schema, table): Change(is_dropped=True) for schema, table in gone}
+    return {short_name(schema, table): drop(db, schema, table) for schema, table in gone}
+
+
+def drop(db: Connection, schema: str, table: str) -> Change:
+    with exclusively(db, f"{schema}.{table}"):
+        db.execute(sql("drop table {target}", target=Identifier(schema, table)))
+    return Change(is_dropped=True)
 
 
 def require_day_column(db: Connection, model: Model) -> None:
     if model.day_column and column_types(db, model.relation).get(model.day_column) != "date":
         raise Blocked(
             f"The day_column of {model.table} is `{model.day_column}`, which is not one of its columns of type date.\n"
-            "Readers still see the last publication. Name such a column; business_date() makes one from an instant."
+            "Name such a column; business_date() makes one from an instant."
         )
 
 

@@ -12,7 +12,7 @@ from importlib.metadata import version
 
 from botocore.exceptions import ClientError
 
-from daybook.core.errors import Blocked, DaybookError
+from daybook.core.errors import Blocked, DaybookError, KeptBack
 from daybook.core.settings import Settings
 from daybook.core.site import Site
 from daybook.ledger import builds, loads, schema
@@ -85,13 +85,15 @@ def create_buckets(site: Site) -> None:
 def publish_empty_tables(site: Site) -> None:
     """Give readers and analysts their tables before the first day arrives."""
     with site.warehouse() as db:
-        if loads.last_load(db) or builds.last_published_build(db):
+        last = builds.last_build(db)
+        if loads.last_load(db) or (last and last.verdict == "published"):
             return
     from daybook.operations import gate  # Great Expectations takes seconds to import
 
     # A project may read sources that can only be added once the stack is up. `daybook status` shows the error.
     with suppress(Blocked):
-        build.transform(site)
+        with suppress(KeptBack):
+            build.transform(site)
         gate.publish(site)
 
 

@@ -13,6 +13,8 @@ def superuser(state: State, database: str = "postgres") -> Connection:
 
 def create_roles(state: State, roles: tuple[str, ...] = ROLES) -> None:
     with superuser(state) as db:
+        # These passwords are long and random. To stretch them would only double the time of each connection.
+        db.execute("set scram_iterations = 1")
         for role in roles:
             if has_role(db, role):
                 continue

@@ -5,16 +5,18 @@ from dataclasses import dataclass
 from datetime import date
 
 from daybook.core.days import Days
-from daybook.core.errors import Refused
+from daybook.core.errors import KeptBack, Refused
 from daybook.core.postgres import Connection
 from daybook.core.site import Site
-from daybook.ledger import builds, loads, locks, publications
+from daybook.ledger import builds, deployed, findings, loads, locks
 from daybook.ledger.builds import Build
 from daybook.ledger.coverage import coverage, latest_day
-from daybook.transform import dbt, digests, guards, parsing, places, published_names, report
+from daybook.ledger.gates import Gates
+from daybook.transform import dbt, digests, failures, guards, parsing, places, published_names, report
 from daybook.transform.calls import Caller
 from daybook.transform.manifest_internals import Project
 from daybook.transform.node_internals import Parsed
+from daybook.transform.results import faults_of
 from daybook.transform.stateful import StatefulRun
 from daybook.warehouse import access
 
@@ -29,7 +31,7 @@ class Request:
 
     # None for a run with no days of its own.
     days: Days | None = None
-    # Whose days these are. By default, every source's.
+    # Whose run this is. By default, every source's.
     source: str | None = None
     full_refresh: bool = False
     # The stateful models that are to start afresh.
@@ -40,9 +42,18 @@ class Request:
 
 
 def transform(site: Site, request: Request | None = None, builder: dbt.Builder = dbt.build_in_process) -> str:
-    """Returns each model's result as Markdown."""
+    """Returns each model's result as Markdown. Raises KeptBack, once the rest is built, if a model of the run fails."""
+    request = request or Request()
     with locks.locked(site, "transform") as db:
-        return build(site, db, request or Request(), builder)
+        results = build(site, db, request, builder)
+        require_no_broken_model(site, db, request.source)
+    return results
+
+
+def require_no_broken_model(site: Site, db: Connection, source: str | None = None) -> None:
+    last = builds.last_build(db)
+    if broken := Gates(last.models if last else {}, site.sources, findings.broken(db)).about(source):
+        raise KeptBack("\n".join([*(each.message for each in broken), failures.MEND]))
 
 
 def build(site: Site, db: Connection, request: Request, builder: dbt.Builder = dbt.build_in_process) -> str:
@@ -58,6 +69,7 @@ def build(site: Site, db: Connection, request: Request, builder: dbt.Builder = d
     run_days = request.days or _days_of_dayless_run(site, db, mark)
     if request.rebuild:
         _require_stateful(site, request.rebuild, run_days)
+    first_tick = builds.last_tick(db)
     build_id = builds.start(db, mark, logic, request.days)
     caller = Caller(site, db, build_id, _environment(site, db, request, build_id, ground), builder)
     project = caller.parse(run_days, write_manifest=not is_same_project)
@@ -68,18 +80,35 @@ def build(site: Site, db: Connection, request: Request, builder: dbt.Builder = d
     stateful.start(project, afresh=[parsed for parsed in project.stateful if _starts_afresh(parsed, request)])
     stateful.run_day_by_day(project, run_days)
     _keep_other_sources_days(site, db, project, request, but=stateful.fed_by(project))
-    has_seeds = is_same_project and not request.full_refresh and places.all_exist(db, project.seeds)
+    # A seed's tests run only with it, so it stays in until a build has no fault.
+    is_sound = bool(last and not last.failed_tests and not findings.broken(db))
+    has_seeds = is_same_project and is_sound and not request.full_refresh and places.all_exist(db, project.seeds)
     results = stateful.call(project, run_days, ["--exclude-resource-type=seed"] if has_seeds else [])
 
     warnings = report.warnings(site, project, results) + stateful.warnings(project, last.mark if last else 0)
     warnings += caller.stale_sources(project, run_days)
-    builds.finish(db, build_id, [parsed.model for parsed in project.models], warnings)
-    return report.as_markdown(db, project, results, request.days, mark)
+    faults = faults_of(site, db, project, results, has_seeds)
+    with db.transaction():
+        models = [parsed.model for parsed in project.models]
+        builds.finish(db, build_id, models, warnings, faults.failed_tests, faults.unbuilt)
+        findings.forget(db, findings.BROKEN)
+        findings.add(db, faults.broken)
+        _note_for_previews(site, db, project, run_days, is_same_project)
+    return report.as_markdown(db, project, results, request.days, mark, first_tick)
+
+
+def _note_for_previews(site: Site, db: Connection, project: Project, days: Days, is_same_project: bool) -> None:
+    if is_same_project:
+        deployed.set_days(db, days)
+        return
+    marts = [parsed.model.short_name for parsed in project.models if parsed.model.is_mart]
+    ground = digests.unseen_by_dbt(site.settings)
+    deployed.save(db, deployed.Deployed(dbt.manifest_file().read_bytes(), ground, days, marts))
 
 
 def _will_do(site: Site, last: Build, request: Request, mark: int) -> bool:
     """Whether the last build is what this one would be, whatever its days."""
-    if not request.reuse or request.full_refresh or request.rebuild or last.mark != mark:
+    if not request.reuse or request.full_refresh or request.rebuild or last.mark != mark or last.unbuilt:
         return False
     has_state = any(model.kind == "stateful" for model in last.models.values())
     return not (has_state or guards.days_matter_in(site.settings.dbt_project))
@@ -117,13 +146,12 @@ def _days_to_add(site: Site, db: Connection, request: Request, last: Build | Non
 
 def _environment(site: Site, db: Connection, request: Request, build_id: int, ground: str) -> dict[str, str]:
     """What Daybook's macros read. As `--vars`, a new value would make dbt parse the whole project again."""
-    published = publications.published_mark(db)
-    new = loads.rows_loaded(db, after=published)
+    last = builds.last_finished_build(db)
+    new = loads.rows_loaded(db, after=last.mark if last else 0)
     is_bulk = new >= BULK_ROWS and new >= loads.rows_loaded(db) * BULK_SHARE
     return dbt.production_environment(site) | {
         "DAYBOOK_EPOCH": str(build_id),
         "DAYBOOK_GROUND": ground,
-        "DAYBOOK_PUBLISHED_MARK": str(published),
         "DAYBOOK_PATCH": "" if request.full_refresh or is_bulk else "yes",
     }
 

@@ -2,8 +2,8 @@
 
 Read this file when raising its version.
 `dbtRunner` is public, but its results and its manifest are not. They are read here because the JSON artifacts hold
-the same and would have to be written and parsed on every run. `batches_of` and `warm_up` have no public
-counterpart at all.
+the same and would have to be written and parsed on every run. The functions that change or prepare dbt have
+no public counterpart at all.
 """
 
 from collections.abc import Iterator
@@ -25,6 +25,9 @@ class Result:
     is_test: bool
     has_succeeded: bool
     has_failed: bool
+    # For a test: it failed by what it found, and not by an error.
+    found_rows: bool
+    is_skipped: bool
     has_warned: bool
     message: str
     seconds: float
@@ -52,6 +55,8 @@ def results(outcome: Any) -> list[Result]:
             is_test=each.node.resource_type == "test",
             has_succeeded=each.status == "success",
             has_failed=each.status in FAILED,
+            found_rows=each.status == "fail" and each.node.resource_type == "test",
+            is_skipped=each.status == "skipped",
             has_warned=each.status == "warn",
             message=each.message or "",
             seconds=each.execution_time,
@@ -93,6 +98,19 @@ def batches_of(node_ids: set[str], start: datetime, end: datetime) -> Iterator[N
         yield
     finally:
         MicrobatchModelRunner.get_microbatch_builder = original
+
+
+@contextmanager
+def past_failing_tests() -> Iterator[None]:
+    """Have `dbt build` go on below a test that finds rows. People may have accepted those, and the gate comes later."""
+    from dbt.task.build import BuildTask
+
+    original = BuildTask.MARK_DEPENDENT_ERRORS_STATUSES
+    BuildTask.MARK_DEPENDENT_ERRORS_STATUSES = [status for status in original if status != "fail"]
+    try:
+        yield
+    finally:
+        BuildTask.MARK_DEPENDENT_ERRORS_STATUSES = original
 
 
 def parsed_nodes(manifest: Any) -> dict[str, Node]:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from hashlib import sha256
 from pathlib import Path
 
+from daybook.core.config import read_yaml
 from daybook.core.settings import Settings
 from daybook.transform import project_files
 
@@ -24,6 +25,12 @@ def ground(settings: Settings, raw_tables: list[tuple[dict[str, str], list[str]]
     """
     shapes = [(sorted(types.items()), sorted(types.keys() & left_out)) for types, left_out in raw_tables]
     return of_engine(ENGINE, settings.timezone.key, shapes)
+
+
+def unseen_by_dbt(settings: Settings) -> dict[str, str]:
+    """What dbt's `state:modified` takes no notice of."""
+    variables = read_yaml(settings.dbt_project / "dbt_project.yml").get("vars")
+    return {"time zone": settings.timezone.key, "vars": sha256(repr(variables).encode()).hexdigest()}
 
 
 def of_engine(patterns: Iterable[str], *extra: object) -> str:

@@ -13,24 +13,35 @@ from daybook.core.site import Site
 from daybook.transform.dbt_internals import Result
 
 TRANSIENT = re.compile(
-    r"connection|server closed|EOF detected|deadlock|canceling statement|database system|no space left|lost the lock",
+    r"connection (to|already|refused|reset|timed|is|not)\b|(terminating|many|remaining) connection|too many clients"
+    r"|server closed|EOF detected|deadlock detected|canceling statement|database system|no space left|lost the lock",
     re.IGNORECASE,
 )
 BAD_KEY = re.compile(r"is duplicated|duplicate key|contains null values|not-null constraint")
 # Postgres quotes a rejected row whole, which may hold personal data.
 QUOTED_ROW = re.compile(r"\s*DETAIL:  Failing row.*")
 PATIENCE_SECONDS = 2
+MEND = "Mend the model or the data, and run again."
 
 
-def explain(exception: BaseException | None, results: list[Result]) -> Blocked | NotYet:
+def of_whole_call(exception: BaseException | None, results: list[Result]) -> Blocked | NotYet | None:
+    """For a call that failed. None if the fault lies with single models or tests, and the rest can go on."""
+    failed = [each for each in results if each.has_failed]
     causes = [str(exception)] if exception else []
-    causes += [f"{each.name}: {QUOTED_ROW.sub('', each.message)}" for each in results if each.has_failed]
+    causes += [f"{each.name}: {cause(each)}" for each in failed]
     message = "dbt failed.\n" + "\n".join(causes)
     if not causes or TRANSIENT.search(message):
         return NotYet(message)
+    if exception or any(each.node_id.startswith("operation.") for each in failed):
+        return Blocked(f"{message}\nReaders still see the last publication. {MEND}")
+    return None
+
+
+def cause(result: Result) -> str:
+    message = QUOTED_ROW.sub("", result.message)
     if BAD_KEY.search(message):
-        message += "\nA model's unique_key must be neither null nor repeated."
-    return Blocked(message + "\nReaders still see the last publication. Mend the model or the data, and run again.")
+        return f"{message}\nA model's unique_key must be neither null nor repeated."
+    return message
 
 
 @contextmanager

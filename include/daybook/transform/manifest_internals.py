@@ -4,15 +4,15 @@ dbt takes a manifest back through `dbtRunner`, but does not promise to keep its 
 dbt's version.
 """
 
-from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 from typing import Any
 
 from daybook.core.errors import Blocked
 from daybook.core.settings import Settings
-from daybook.ledger.builds import Kind, Model
-from daybook.transform import guards, node_internals, run_dates
+from daybook.ledger.builds import Kind
+from daybook.ledger.model_rows import Item
+from daybook.transform import guards, node_internals, quarantines, run_dates
 from daybook.transform.node_internals import AFTER, BEFORE, Context, Parsed
 from daybook.warehouse import schemas
 
@@ -21,18 +21,6 @@ MARTS = "marts"
 SELECTED = "daybook_selected"
 # The macros know a windowed model by this tag.
 WINDOWED = "daybook_windowed"
-
-
-@dataclass(frozen=True)
-class FailedTest:
-    """A dbt test on one model that has a key."""
-
-    model: Model
-    sql: str
-    # For a generic test: its name, and the column and the rows that it is given.
-    kind: str | None
-    column: str | None
-    where: str | None
 
 
 class Project:
@@ -74,6 +62,12 @@ class Project:
         is_known = node_id in self.graph.nodes()
         return set(self._tables(self.ancestors({node_id}) & self.manifest.sources.keys())) if is_known else set()
 
+    def table_of(self, node_id: str) -> str:
+        """What has no table, such as an exposure, goes by its id."""
+        if source := self.manifest.sources.get(node_id):
+            return f"{source.schema}.{source.identifier}"
+        return _name(self.manifest.nodes[node_id]) if node_id in self.manifest.nodes else node_id
+
     def select(self, node_ids: set[str]) -> list[str]:
         """Returns the flags that build these alone, without tests."""
         for node_id in node_ids & self.nodes.keys():
@@ -89,6 +83,15 @@ class Project:
 
     def leave_empty(self, parsed: Parsed) -> None:
         self.nodes[parsed.node_id].config.post_hook.insert(0, _hook("delete from {{ this }}"))
+
+    def make_fail(self, node_ids: set[str]) -> None:
+        """So that dbt skips what descends from them."""
+        for node_id in node_ids & self.nodes.keys():
+            self.nodes[node_id].config.pre_hook.insert(0, _hook("select 1 / 0"))
+
+    def keep_out(self, parsed: Parsed, quarantined: list[Item]) -> None:
+        node = self.nodes[parsed.node_id]
+        node.raw_code = quarantines.filtered(node.raw_code, quarantined)
 
     def fix_day(self, parsed: Parsed, day: date) -> None:
         """Give it another day than the call's, where it reads that itself."""
@@ -107,15 +110,6 @@ class Project:
         """The compiled SQL of each view that dbt has come to, by the name that `ref` gives for it."""
         views = [node for node in self.nodes.values() if node.config.materialized == "view"]
         return {node.relation_name: node.compiled_code for node in views if node.compiled_code}
-
-    def failed_test(self, node_id: str) -> FailedTest | None:
-        test = self.manifest.nodes[node_id]
-        tested = [test.attached_node] if getattr(test, "attached_node", None) else test.depends_on_nodes
-        models = [each.model for each in self.models if each.node_id in tested and each.model.key]
-        if not (models and test.compiled_code):
-            return None
-        kind = getattr(getattr(test, "test_metadata", None), "name", None)
-        return FailedTest(models[0], test.compiled_code, kind, getattr(test, "column_name", None), test.config.where)
 
     def has_freshness_rules(self) -> bool:
         return any(source.has_freshness for source in self.manifest.sources.values())
@@ -168,11 +162,13 @@ class Project:
         for node_id in sorted(self.nodes, key=lambda node_id: len(ancestors[node_id])):
             node = self.nodes[node_id]
             dated = {models[each].model.kind for each in ancestors[node_id] & models.keys() if models[each].reads_days}
+            inlined = self._inlined_in(node)
+            parents = {parent for each in (node, *inlined) for parent in each.depends_on_nodes}
             context = Context(
-                inlined=[each.raw_code for each in self._inlined_in(node)],
+                inlined=[each.raw_code for each in inlined],
                 dated_macros=dated_macros,
                 looking_macros=looking_macros,
-                parents=self._tables(node.depends_on_nodes),
+                parents=sorted(self._tables(parents & (models.keys() | self.manifest.sources.keys()))),
                 inputs=sorted(self._tables(ancestors[node_id] & self.manifest.sources.keys())),
                 published_in=published.get(node_id),
                 is_below_dated_plain=bool(dated & {"plain", "patched"}),
@@ -182,10 +178,8 @@ class Project:
                 models[node_id] = node_internals.parse(node, context)
         return list(models.values())
 
-    def _tables(self, node_ids: Any) -> list[str]:
-        sources = [self.manifest.sources[each] for each in node_ids if each in self.manifest.sources]
-        nodes = [self.nodes[each] for each in node_ids if each in self.nodes and not each.startswith("seed.")]
-        return [_name(node) for node in nodes] + [f"{source.schema}.{source.identifier}" for source in sources]
+    def _tables(self, node_ids: set[str]) -> list[str]:
+        return list(map(self.table_of, node_ids))
 
     def _inlined_in(self, node: Any) -> list[Any]:
         parents = [self.manifest.nodes.get(each) for each in node.depends_on_nodes]

@@ -77,6 +77,9 @@ def parse(node: Any, context: Context) -> Parsed:
         window=_window(node, unique_key) if kind == "windowed" else None,
         published_in=context.published_in or schemas.ANALYTICS,
         readers=_readers(node) if context.published_in else None,
+        group=node.config.group,
+        row_key=unique_key or _key_columns(getattr(node, "primary_key", [])),
+        can_be_filtered=node.resource_type == "model",
     )
     reads_days = is_microbatch(node) or run_dates.are_read_by(templates, context.dated_macros.dated)
     is_below_dated = context.is_below_dated_plain or context.is_below_dated_stateful

@@ -34,6 +34,7 @@ def parse(settings: Settings, variables: dict[str, str], days: Days | None = Non
     if failed := install_packages(settings, variables):
         return failed
     command = ["parse", "--no-write-json", *date_flags(settings, days)]
+    variables = variables | run_dates.as_variables(days or Days(settings.start_date, settings.start_date))
     outcome = dbt.invoke(command, variables)
     # dbt's cache can make it miss a change, as when a source's table is renamed and renamed back.
     return outcome if outcome.success else dbt.invoke([*command, "--no-partial-parse"], variables)

@@ -18,27 +18,38 @@ def warnings(site: Site, project: Project, results: list[Result]) -> list[str]:
     return found
 
 
-def as_markdown(db: Connection, project: Project, results: list[Result], days: Days | None, mark: int) -> str:
+def as_markdown(
+    db: Connection, project: Project, results: list[Result], days: Days | None, mark: int, first_tick: int
+) -> str:
     built = [result for result in results if not result.is_test]
     headline = f"{len(built)} models and {len(results) - len(built)} tests, up to load {mark}"
     if days:
         headline += f", run_date {days.first}"
+    if failed := sum(each.has_failed for each in results):
+        headline += f"; {failed} failed"
     kinds = {parsed.node_id: parsed.model.kind for parsed in project.models}
     rows = [
-        f"| `{each.name}` | {each.message} | {each.seconds:.2f} | {kinds.get(each.node_id, '')} |" for each in built
+        f"| `{each.name}` | {_outcome(each)} | {each.seconds:.2f} | {kinds.get(each.node_id, '')} |" for each in built
     ]
     table = ["| Model | Result | Seconds | Kind |", "|---|---|--:|---|", *rows]
-    return "\n".join([headline, "", *table, "", *_why_whole(db, project)])
+    return "\n".join([headline, "", *table, "", *_why_whole(db, project, first_tick)])
 
 
-def _why_whole(db: Connection, project: Project) -> list[str]:
+def _outcome(result: Result) -> str:
+    """An error's own text may quote a personal value."""
+    if result.has_failed:
+        return "failed"
+    return "skipped" if result.is_skipped else result.message
+
+
+def _why_whole(db: Connection, project: Project, first_tick: int) -> list[str]:
     """For each model that asks to be incremental and was not."""
     known = plans.by_model(db)
-    states = builds.model_states(db)
+    states = builds.states_since(db, first_tick)
     lines = []
     for parsed in project.models:
         plan = known.get(parsed.model.name)
-        changed = [name for name in plan.fixed if states.get(name) != "published"] if plan else []
+        changed = [name for name in plan.fixed if name in states] if plan else []
         rebuilt = [name for name in plan.followed if states.get(name) == "rebuilt"] if plan else []
         if parsed.model.kind == "windowed" and not plan:
             reason = "is a microbatch model, and any batch may have changed"

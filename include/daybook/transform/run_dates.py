@@ -8,7 +8,9 @@ from pathlib import Path
 from daybook.core.days import Days
 from daybook.transform import project_files
 
-READ = re.compile(r"""\bvar\(\s*\\?['"]+(?:run|end)_date\b""")
+# The same day as `run_date`, for `env_var`.
+VARIABLE = "DAYBOOK_RUN_DATE"
+READ = re.compile(rf"""\bvar\(\s*\\?['"]+(?:run|end)_date\b|\b{VARIABLE}\b""")
 CALL = re.compile(r"""\bvar\(\s*(['"])(?:run|end)_date\1\s*(?:,[^(){}]*)?\)""")
 # A value that goes straight into the SQL, which dbt renders again for each run.
 PRINTED = re.compile(r"""\{\{-?\s*var\(\s*['"](?:run|end)_date['"]\s*(?:,[^(){}]*)?\)\s*-?\}\}""")
@@ -20,6 +22,10 @@ CALLED = re.compile(r"(\w+)\s*\(")
 
 def as_flag(days: Days) -> str:
     return "--vars=" + json.dumps({"run_date": str(days.first), "end_date": str(days.last)})
+
+
+def as_variables(days: Days) -> dict[str, str]:
+    return {VARIABLE: str(days.first)}
 
 
 def are_read_in(project: Path) -> bool:

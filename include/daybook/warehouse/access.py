@@ -2,7 +2,7 @@
 
 import re
 
-from psycopg.sql import Identifier
+from psycopg.sql import Composed, Identifier
 
 from daybook.core.postgres import (
     Connection,
@@ -74,12 +74,46 @@ def without_personal(db: Connection, tables: list[Table], message: str) -> str:
     """
     values = set()
     for table in tables:
-        for name in column_types(db, table.raw).keys() & set(table.personal):
+        for name in _readable_personal(db, table):
             parts = {"name": Identifier(name), "versions": table.versions, "shortest": SHORTEST_VALUE}
             values.update(scalars(db, sql(query, message=message.lower(), **parts)))
     for value in sorted(values, key=len, reverse=True):
         message = re.sub(rf"(?<!\w){re.escape(value)}(?!\w)", "[personal]", message, flags=re.IGNORECASE)
     return message
+
+
+def is_personal(db: Connection, tables: list[Table], value: str, type_: str) -> bool:
+    """Whether a model's value may have been made from a personal one. A text need only overlap with it."""
+    is_number = type_.startswith(("numeric", "bigint", "integer", "smallint", "double", "real", "boolean"))
+    overlaps = "strpos(own, {value}) > 0 or length(own) >= {shortest} and strpos({value}, own) > 0"
+    test = sql("own = {value}" if is_number else overlaps, value=value.lower(), shortest=SHORTEST_VALUE)
+    query = "select exists (select from ({values}) as personal (own) where {test})"
+    return any(scalar(db, sql(query, values=values, test=test)) for values in _personal_values(db, tables))
+
+
+def share_a_value(db: Connection, tables: list[Table], relation: Identifier, column: str) -> bool:
+    """Whether that column has any value of these tables' personal columns."""
+    query = "select exists (select from {relation} where lower({column}::text) in ({values}))"
+    parts = {"relation": relation, "column": Identifier(column)}
+    return any(scalar(db, sql(query, values=values, **parts)) for values in _personal_values(db, tables))
+
+
+def _personal_values(db: Connection, tables: list[Table]) -> list[Composed]:
+    """A query for each personal column, in lower case."""
+    return [
+        sql("select lower({name}::text) from {versions}", name=Identifier(name), versions=table.versions)
+        for table in tables
+        for name in _readable_personal(db, table)
+    ]
+
+
+def _readable_personal(db: Connection, table: Table) -> list[str]:
+    """In an analyst's session there are none, and none of their values can come up."""
+    query = """
+        select attname from pg_attribute
+        where attrelid = to_regclass(%s) and attname = any(%s) and has_column_privilege(attrelid, attnum, 'select')
+    """
+    return scalars(db, query, [table.versions.as_string(), table.personal])
 
 
 def prepare_raw(db: Connection, table: Table) -> dict[str, str]:

@@ -8,8 +8,9 @@ from daybook.core.days import Days
 from daybook.core.postgres import Connection
 from daybook.core.site import Site
 from daybook.core.sources import Source
-from daybook.ledger import attempts, builds, decisions, incidents, loads
+from daybook.ledger import attempts, builds, decisions, findings, incidents, loads
 from daybook.ledger.coverage import coverage
+from daybook.ledger.gates import Gates
 from daybook.operations import data_docs
 from daybook.operations.alerts.raising import fresh_by
 from daybook.operations.status import FailingCheck, Freshness, OpenHold, read_status
@@ -84,7 +85,7 @@ def _calendar(site: Site, db: Connection, source: Source, due: date) -> list[tup
     settings = site.settings
     days = coverage(db, source.name)
     failed = attempts.failed_days(db, source.daily_dag)
-    at_the_gate = _state_at_the_gate(db)
+    at_the_gate = _state_at_the_gate(site, db, source)
 
     def state(day: date) -> str:
         if day in days.settled:
@@ -102,10 +103,10 @@ def _calendar(site: Site, db: Connection, source: Source, due: date) -> list[tup
     return [(day, state(day)) for day in Days(monday, last)]
 
 
-def _state_at_the_gate(db: Connection) -> str:
+def _state_at_the_gate(site: Site, db: Connection, source: Source) -> str:
     build = builds.last_build(db)
-    if build and (build.error or build.verdict == "blocked"):
+    gates = Gates(build.models if build else {}, site.sources, findings.shutting_the_gate(db))
+    severities = {finding.severity for finding in gates.about(source.name)}
+    if "block" in severities or (build and build.error):
         return "blocked"
-    if build and build.verdict == "held":
-        return "held"
-    return "waiting"
+    return "held" if severities else "waiting"

@@ -8,10 +8,12 @@ from daybook.core.days import Days
 from daybook.core.errors import FAILED, OK, Refused
 from daybook.core.postgres import Connection
 from daybook.core.site import Site
-from daybook.core.sources import Table
+from daybook.ledger import builds
 from daybook.ledger.coverage import coverage
 from daybook.ledger.decisions import Decision, Proposal
+from daybook.ledger.findings import label
 from daybook.operations import decisions
+from daybook.operations.decisions import Target
 from daybook.orchestration.connections import open_site
 
 PREVIEWED_ITEMS = 20
@@ -22,17 +24,18 @@ def decide(site: Site, propose: Callable[[Connection], Proposal], why: str, dry_
     if dry_run:
         with site.warehouse() as db:
             proposal = propose(db)
-        console.print(f"Would {proposal.kind} {proposal.table_name} {proposal.subject}")
+        console.print(f"Would {proposal.kind} {label(proposal.source, proposal.table_name)} {proposal.subject}")
         for check, item in proposal.items[:PREVIEWED_ITEMS]:
             console.print(f"    {check or 'row'}: {item}", style="dim")
         return None
     decision = decisions.decide(site, propose, why, getpass.getuser())
-    console.print(f"Decision {decision.decision_id}: {decision.kind} {decision.table_name} {decision.subject}")
+    table = label(decision.source, decision.table_name)
+    console.print(f"Decision {decision.decision_id}: {decision.kind} {table} {decision.subject}")
     return decision
 
 
 def decide_about_rows(
-    propose: Callable[[Connection, Table, list[str]], Proposal],
+    propose: Callable[[Connection, Target, list[str]], Proposal],
     table_name: str,
     keys: list[str] | None,
     check: str | None,
@@ -42,15 +45,24 @@ def decide_about_rows(
     if bool(keys) == bool(check):
         raise Refused("Name the rows: either by their keys, or with --check.")
     site = open_site()
-    table = site.find_table(table_name)
 
     def about_these(db: Connection) -> Proposal:
-        return propose(db, table, keys or decisions.failing_keys(db, table, check or ""))
+        target = decisions.find_target(site, db, table_name)
+        return propose(db, target, keys or decisions.failing_keys(db, target, check or ""))
 
-    if decide(site, about_these, why, dry_run):
-        console.print(
-            f"The next run publishes. To start one now:  {_latest_day(site, table.source).command(table.source)}"
-        )
+    if decision := decide(site, about_these, why, dry_run):
+        source = source_to_run(site, decision)
+        console.print(f"The next run publishes. To start one now:  {_latest_day(site, source).command(source)}")
+
+
+def source_to_run(site: Site, decision: Decision) -> str:
+    """For a decision on a model: one that it reads."""
+    if decision.source in site.sources:
+        return decision.source
+    with site.warehouse() as db:
+        build = builds.last_finished_build(db)
+    model = build.by_table.get(decision.table_name) if build else None
+    return min((model.sources if model else set()) & site.sources.keys() or site.sources)
 
 
 def publish_now(site: Site, source: str) -> int:

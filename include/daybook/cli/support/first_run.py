@@ -89,7 +89,7 @@ def _say_where_everything_is(site: Site, airflow: Airflow, password: str) -> Non
         console.print("There is no source yet. Add one:  daybook source add NAME URL")
     with site.warehouse() as db:
         build = builds.last_build(db)
-    if build and build.error:
+    if build and (build.error or build.unbuilt):
         console.print("The dbt project does not build yet. To see why:  daybook status", style="yellow")
     if not site.settings.schedules:
         console.print(IDLE, style="yellow")

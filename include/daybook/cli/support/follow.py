@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from daybook.cli.support.output import console
 from daybook.core.errors import FAILED, HELD, OK, WRONG_CALL, Refused
-from daybook.operations.airflow_api import FINISHED, Airflow, Dag, DagRun, Task, Unreachable
+from daybook.operations.airflow_api import DONE, FINISHED, THE_REST, Airflow, Dag, DagRun, Task, Unreachable
 
 T = TypeVar("T")
 MARKS = {"success": "✓", "failed": "✗", "skipped": "-"}
@@ -70,7 +70,7 @@ def follow(airflow: Airflow, dag: str, run_id: str) -> int:
                 return FAILED
             for task in sorted(tasks, key=lambda task: str(task.end_date)):
                 attempt = (task.task_id, task.map_index, task.try_number, task.state)
-                if attempt not in seen:
+                if attempt not in seen and task.task_id not in (THE_REST, DONE):
                     seen.add(attempt)
                     exit_codes.add(_report(airflow, run, task))
             if run.state in FINISHED:

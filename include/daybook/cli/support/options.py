@@ -14,6 +14,7 @@ from daybook.core.sources import Source
 
 SourceName = Annotated[str | None, typer.Option(help="The source. By default the only one, or else the demo's.")]
 TableName = Annotated[str, typer.Argument(metavar="TABLE", help="A source table, as TABLE or SOURCE.TABLE.")]
+TableOrModel = Annotated[str, typer.Argument(metavar="TABLE", help="A model, or a source's table (SOURCE.TABLE).")]
 Keys = Annotated[list[str] | None, typer.Argument(metavar="KEY...", help="Commas go between the parts of a key.")]
 Check = Annotated[str | None, typer.Option(help="Take every row that fails this check, in place of keys.")]
 Why = Annotated[str, typer.Option(help="The reason, for the record.")]

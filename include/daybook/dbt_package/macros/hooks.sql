@@ -27,7 +27,9 @@
     {% endif %}
     {% if is_gated() %}
         drop table if exists {{ changes(this) }};
-        create table {{ changes(this) }} (like {{ this }});
+        create table {{ changes(this) }} (
+            like {{ this }}, _daybook_tick bigint default current_setting('daybook.tick')::bigint
+        );
         {% if config.get('grants') %} {{ hide_from_analysts() }} {% endif %}
         {% if model.config.meta.daybook_personal %} {{ hide_personal(this) }} {{ hide_personal(changes(this)) }} {% endif %}
         select daybook.record_rebuild(

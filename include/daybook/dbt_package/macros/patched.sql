@@ -7,7 +7,7 @@
 
     {{ run_hooks(pre_hooks) }}
     {% call statement('main') %}
-        set local daybook.published_mark = {{ env_var('DAYBOOK_PUBLISHED_MARK') | int }};
+        select daybook.start_patch('{{ dbt.escape_single_quotes(ledger_name(this)) }}');
         {{ script }}
     {% endcall %}
     {% do adapter.commit() %}

@@ -34,7 +34,8 @@
 {%- endmacro %}
 
 
-{# The old and the new form of each row of a model that was patched since the last publication. #}
+{# The old and the new form of each row of a model that was patched: since the last publication, or in touch(),
+   since the model that asks was last built. #}
 {% macro changes(relation) -%}
     {%- set name = ledger_name(relation) -%}
     changes.{{ adapter.quote(name if name.encode() | length < 64 else local_md5(name)) }}

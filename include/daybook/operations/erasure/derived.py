@@ -1,5 +1,6 @@
 """Blanks values in what models have made: the pipeline's and the analysts' tables, and their past in the lake."""
 
+from dataclasses import replace
 from typing import Protocol
 
 from psycopg.sql import Composable, Identifier
@@ -76,7 +77,7 @@ def _publish(site: Site, db: Connection, changed: list[Place]) -> None:
         publication.copy_published(db, copier, schema, table, extent)
     for each in stateful.known(db):
         state.copy_kept(db, copier, each, "anything" if each in states else "nothing")
-    publication.record(site, db, copier, publications.published_mark(db), announced, days=[])
+    publication.record(site, db, copier, replace(publications.following(db), tables=announced, summary="values erased"))
 
 
 def _erase_in_file(lake: Store, db: Connection, path: str, target: Target) -> list[Place]:

@@ -12,6 +12,7 @@ VERSION_FILE = ".daybook-version"
 # What every project has. The demo lists its own files.
 BARE = [
     VERSION_FILE,
+    ".github/workflows/preview.yml",
     ".gitignore",
     "daybook.yml",
     "dags/daily.py",

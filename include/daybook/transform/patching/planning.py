@@ -76,7 +76,8 @@ def _plan(db: Connection, site: Site, project: Project, parsed: Parsed, whole_se
         raise Unproved(f"gives touched() {min(unfollowable)}, which is neither a model's table nor a raw table")
     if any(_is_erasable(read.key, raw_tables[read.name]) for read in views.values() if read.name in raw_tables):
         raise Unproved("gives touched() a personal column, whose old values an erasure takes away")
-    followed = touched | _logs_read(marked.touches, models)
+    logs = _logs_read(marked.touches, models)
+    followed = touched | logs
     plain = {f"{schema}.{table}" for schema, table in tables if schema != TOUCHED} - project.seeds
     if marked.touches:
         # It vouches for how it reads whatever it follows.
@@ -88,7 +89,7 @@ def _plan(db: Connection, site: Site, project: Project, parsed: Parsed, whole_se
     if unwatched := plain - (models - {parsed.model.name}):
         raise Unproved(f"reads {min(unwatched).lstrip('.')} plainly")
 
-    text = script.write(db, parsed.model, marked, width, raw_tables, stamped)
+    text = script.write(db, parsed.model, marked, width, raw_tables, stamped, logs)
     return Plan(
         script=text,
         whole_select=whole_select,

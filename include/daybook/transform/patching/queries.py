@@ -7,12 +7,14 @@ from sqlglot.optimizer.normalize_identifiers import normalize_identifiers
 from sqlglot.optimizer.qualify import qualify
 from sqlglot.optimizer.scope import traverse_scope
 
+from daybook.transform.quarantines import unfiltered
+
 # A table's schema, which may be empty, and its name.
 Name = tuple[str, str]
 
 
 def parse(text: str) -> exp.Expr:
-    query = normalize_identifiers(sqlglot.parse_one(text, dialect="postgres"), dialect="postgres")
+    query = normalize_identifiers(sqlglot.parse_one(unfiltered(text), dialect="postgres"), dialect="postgres")
     for table in query.find_all(exp.Table):
         table.set("catalog", None)
     return query

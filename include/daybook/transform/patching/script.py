@@ -10,16 +10,20 @@ from daybook.transform.patching.marks import Marked, Read
 from daybook.transform.patching.stamps import Stamps
 from daybook.warehouse import raw, schemas
 
-# The materialization sets this before it runs the script.
-PUBLISHED_MARK = SQL("current_setting('daybook.published_mark')::bigint")
-
 
 def write(
-    db: Connection, model: Model, marked: Marked, width: int, raw_tables: dict[str, Table], stamps: Stamps
+    db: Connection,
+    model: Model,
+    marked: Marked,
+    width: int,
+    raw_tables: dict[str, Table],
+    stamps: Stamps,
+    logs: set[str],
 ) -> str:
+    """`logs` are the models whose change logs its `touch` blocks read."""
     key = names(model.key[:width])
     changed = [_changed_keys(read, raw_tables) for read in marked.views.values()]
-    guessed = [sql("({query}\n)", query=SQL(query)) for query in marked.touches]
+    guessed = [_on_new_changes(db, query, logs) for query in marked.touches]
     parts = {"model": model.relation, "key": key}
     steps = [
         sql_file(__file__, "find_keys.sql", changed=joined(changed, " union "), **parts),
@@ -62,9 +66,26 @@ def _replace_rows(model: Model, key: Composable) -> Composable:
 
 def _changed_keys(read: Read, raw_tables: dict[str, Table]) -> Composable:
     if read.name in raw_tables:
-        rows = sql("({versions})", versions=raw.changed_since(raw_tables[read.name], PUBLISHED_MARK))
+        rows = sql("({versions})", versions=raw.changed_since(raw_tables[read.name], plans.setting("since_mark")))
         return sql("select {key} from {rows} as changed", key=SQL(read.key), rows=rows)
-    return sql("select {key} from {log} as changed", key=SQL(read.key), log=schemas.change_log(read.name))
+    return sql("select {key} from {log} as changed", key=SQL(read.key), log=_new_changes(read.name, SQL("*")))
+
+
+def _new_changes(model: str, columns: Composable) -> Composable:
+    """The part of that model's change log which the patched one has not read."""
+    parts = {"log": schemas.change_log(model), "tick": Identifier(plans.TICK), "since": plans.setting("since_tick")}
+    return sql("(select {columns} from {log} where {tick} > {since})", columns=columns, **parts)
+
+
+def _on_new_changes(db: Connection, query: str, logs: set[str]) -> Composable:
+    steps = []
+    for model in sorted(logs):
+        name = Identifier(schemas.table_for(model))
+        columns = names(column for column in column_types(db, schemas.change_log(model)) if column != plans.TICK)
+        steps.append(sql("{name} as {rows}", name=name, rows=_new_changes(model, columns)))
+        query = query.replace(f"{schemas.CHANGES}.{name.as_string()}", name.as_string())
+    opening = sql("with {steps}", steps=joined(steps)) if steps else SQL("")
+    return sql("({opening} select * from ({query}\n) as guess)", opening=opening, query=SQL(query))
 
 
 def _view(name: str, read: Read) -> Composable:

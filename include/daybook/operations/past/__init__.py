@@ -1,0 +1,1 @@
+"""Earlier publications: reading them, comparing with them, going back to one, and letting old ones go."""
