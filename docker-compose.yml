@@ -68,7 +68,13 @@ services:
   postgres:
     image: postgres:18.1
     restart: unless-stopped
-    command: [postgres, -c, max_connections=200, -c, shared_buffers=512MB, -c, max_wal_size=4GB]
+    command:
+      - postgres
+      - --max_connections=200
+      - --shared_buffers=512MB
+      - --max_wal_size=4GB
+      - --wal_level=logical
+      - --max_slot_wal_keep_size=20GB
     shm_size: 1gb
     environment:
       POSTGRES_PASSWORD_FILE: /keys/postgres

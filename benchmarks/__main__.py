@@ -8,7 +8,13 @@ from pathlib import Path
 from benchmarks import ingest, past, scheduled, sources
 from daybook.stack.environment import QUIET
 
-CASES = {"ingest": ingest.against_peers, "scale": ingest.at_ten_times, "sources": sources.each_kind, "past": past.each_size, **scheduled.CASES}
+CASES = {
+    "ingest": ingest.against_peers,
+    "scale": ingest.at_ten_times,
+    "sources": sources.each_kind,
+    "past": past.each_size,
+    **scheduled.CASES,
+}
 RESULTS = Path(".daybook/bench.json").resolve()
 
 

@@ -3,7 +3,7 @@ owner: data
 tier: 2
 outcome: Deletes, late commits and silent edits in {source} reach `analytics` within a day.
 trigger: after_daily
-period: Every day that has landed. Rows touched today are left to the next daily run.
+period: Every day that has landed, and today so far once yesterday has.
 inputs: ["The tables listed in `include/sources/{source}.yml`.", "`raw_{source}`"]
 outputs: ["`<lake_url>/_repairs/{source}/`", "`analytics`"]
 side_effects: [The same events as a daily run., A hold on a mass delete.]

@@ -10,6 +10,7 @@ MARTS = [
     "dm_order_statuses",
     "dm_sales",
     "dm_sales_cumulative",
+    "dm_sales_today",
     "fct_order_items",
     "fct_orders",
 ]

@@ -1,4 +1,4 @@
-"""A seeded generator that behaves like a shop. It trades whole days, and only those that have ended."""
+"""A seeded generator that behaves like a shop. It trades around the clock, and never ahead of it."""
 
 from datetime import UTC, date, datetime, time, timedelta
 from pathlib import Path
@@ -30,9 +30,9 @@ def is_empty(db: Connection) -> bool:
     return not any(db.execute(SQL("select from {} limit 1").format(Identifier(table))).rowcount for table in TABLES)
 
 
-def fill(db: Connection, settings: Settings, until: date) -> None:
+def fill(db: Connection, settings: Settings, now: datetime) -> None:
     open_shop(db, settings.start_date)
-    trade(db, until, settings.timezone)
+    trade_up_to(db, now, settings.timezone)
 
 
 def open_shop(db: Connection, first_day: date, orders_a_day: int = ORDERS_A_DAY, seed: int = 1) -> None:
@@ -44,29 +44,37 @@ def open_shop(db: Connection, first_day: date, orders_a_day: int = ORDERS_A_DAY,
 
 def trade(db: Connection, until: date, zone: ZoneInfo) -> None:
     """Trade each day that has not been traded, up to and including `until`."""
+    trade_up_to(db, _midnight(until + ONE_DAY, zone), zone)
+
+
+def trade_up_to(db: Connection, end: datetime, zone: ZoneInfo) -> None:
+    today = end.astimezone(zone).date()
     with db.transaction():
-        query = (
-            "select opened_on, traded_until, orders_a_day, seed from demo.calendar where traded_until < %s for update"
-        )
-        calendar = db.execute(query, [until]).fetchone()
+        query = "select opened_on, traded_until, traded_to, orders_a_day, seed from demo.calendar for update"
+        calendar = db.execute(query).fetchone()
         if not calendar:
             return
-        opened_on, traded_until, orders_a_day, seed = calendar
+        opened_on, traded_until, traded_to, orders_a_day, seed = calendar
         first = traded_until + ONE_DAY
+        start = traded_to or _midnight(first, zone)
+        if start >= end:
+            return
         script = SQL((HERE / "trade.sql").read_text()).format(
             opened_on=opened_on,
             first=(first - opened_on).days,
-            last=(until - opened_on).days,
-            start=_midnight(first, zone),
-            end=_midnight(until + ONE_DAY, zone),
+            last=(today - opened_on).days,
+            start=start,
+            end=end,
+            is_opening=start == _midnight(opened_on, zone),
             zone=zone.key,
             size=orders_a_day,
             joiners=orders_a_day // 4 + 1,
             salt=seed * 100,
         )
         db.execute(script)
-        db.execute("update demo.calendar set traded_until = %s", [until])
-    db.execute(SQL("analyze {}").format(SQL(", ").join(map(Identifier, TABLES))))
+        db.execute("update demo.calendar set traded_until = %s, traded_to = %s", [today - ONE_DAY, end])
+    if today > first:
+        db.execute(SQL("analyze {}").format(SQL(", ").join(map(Identifier, TABLES))))
 
 
 def _midnight(day: date, zone: ZoneInfo) -> datetime:

@@ -56,6 +56,9 @@ create table if not exists demo.calendar (
     seed integer not null
 );
 
+-- How far the day after `traded_until` has got.
+alter table demo.calendar add if not exists traded_to timestamptz;
+
 -- A number in [0, 1) that depends only on its arguments, so any day can be made without making those before it.
 create or replace function demo.chance(id bigint, salt bigint) returns double precision
 language sql immutable parallel safe

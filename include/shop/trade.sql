@@ -1,4 +1,5 @@
--- Trade a run of days, numbered from the opening. Only what happens on them is written, so edits made by hand stay.
+-- Trade from one instant to another. Days are numbered from the opening. Only what happens in between is written, so
+-- edits made by hand stay.
 create temp table days on commit drop as
 select day, (({opened_on} + day)::timestamp at time zone {zone}) as starts_at, {opened_on} + day as date
 from generate_series(greatest({first} - 45, 0), {last}) as day;
@@ -13,28 +14,33 @@ select
     {start} - interval '1 year',
     {start} - interval '1 year'
 from generate_series(1, 200) as id
-where {first} = 0;
+where {is_opening};
 
 -- The shop opens with the customers of twenty earlier days.
 insert into customers
 select id, 'customer' || id || '@example.com', 'Customer ' || id, 'new', joined_at, joined_at
-from generate_series(case when {first} = 0 then 0 else ({first} + 20) * {joiners} end + 1, ({last} + 21) * {joiners}) as id
+from generate_series(case when {is_opening} then 0 else ({first} + 20) * {joiners} end + 1, ({last} + 21) * {joiners}) as id
 cross join lateral (
     select (({opened_on} + ((id - 1) / {joiners} - 20)::integer)::timestamp at time zone {zone})
         + demo.chance(id, {salt} + 4) * interval '23 hours' as joined_at
 ) as joining
+where ({is_opening} or joined_at >= {start}) and joined_at < {end}
 on conflict do nothing;
 
-update customers
-set segment = change.segment, updated_at = change.changed_at
-from (
-    select distinct on (1)
+with planned as (
+    select
         1 + floor(demo.chance(day * {size}::bigint + n, {salt} + 5) * (day + 20) * {joiners})::bigint as customer_id,
         demo.pick('{{regular,regular,loyal,wholesale}}', demo.chance(day * {size}::bigint + n, {salt} + 6)) as segment,
         starts_at + demo.chance(day * {size}::bigint + n, {salt} + 7) * interval '23 hours' as changed_at
     from days, generate_series(1, {size} / 10 + 1) as n
     where day >= {first}
-    order by 1, 3 desc
+)
+update customers
+set segment = change.segment, updated_at = change.changed_at
+from (
+    select distinct on (customer_id) * from planned
+    where changed_at >= {start} and changed_at < {end}
+    order by customer_id, changed_at desc
 ) as change
 where customers.customer_id = change.customer_id;
 
@@ -94,7 +100,7 @@ cross join lateral (
         1 + floor(demo.chance(id * 4 + line, {salt} + 14) ^ 2 * 200)::bigint as product_id,
         1 + floor(demo.chance(id * 4 + line, {salt} + 15) ^ 3 * 4)::integer as quantity
 ) as picked
-where day >= {first};
+where placed_at >= {start} and placed_at < {end};
 
 insert into order_items
 select id * 4 + line, id, product_id, quantity, unit_price, placed_at, placed_at from lines
@@ -120,7 +126,7 @@ on conflict do nothing;
 update orders
 set status = outcomes.status, updated_at = changed_at
 from outcomes
-where order_id = id and created_at = placed_at and day < {first} and changed_at >= {start};
+where order_id = id and created_at = placed_at and placed_at < {start} and changed_at >= {start};
 
 insert into payments
 select

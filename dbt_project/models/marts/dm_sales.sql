@@ -2,7 +2,7 @@
 
 with orders as (
 
-    select * from {{ touched(ref('fct_orders'), 'order_date') }}
+    select * from {{ of_complete_days(ref('fct_orders'), 'order_date', 'shop') }}
 
 )
 
@@ -13,6 +13,5 @@ select
     count(*) as orders,
     coalesce(sum(amount), 0) as revenue
 from orders
--- An order without a day is stopped by the audit, which can name it.
-where status is distinct from 'cancelled' and order_date is not null
+where status is distinct from 'cancelled'
 group by 1, 2, 3

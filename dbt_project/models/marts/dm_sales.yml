@@ -1,6 +1,6 @@
 models:
   - name: dm_sales
-    description: One row a day, region and currency with sales. Cancelled orders are left out.
+    description: One row a complete day, region and currency with sales. Cancelled orders are left out.
     columns:
       - name: business_date
         description: The day that the orders were created, in the business time zone.
@@ -17,7 +17,7 @@ models:
 unit_tests:
   - name: cancelled_orders_are_left_out_and_credit_notes_count
     model: dm_sales
-    overrides: {macros: {is_incremental: false}}
+    overrides: {macros: {is_incremental: false, day_is_complete: "true"}}
     given:
       - input: ref('fct_orders')
         format: csv

@@ -45,6 +45,7 @@ def add(name: Name, url: Url, schema: Schemas = None, timezone: Zone = None) -> 
         _parse_again(site)
         follow.known_dag(airflow, source.daily_dag)
         follow.known_dag(airflow, source.reconcile_dag)
+    console.print(sources.offer_the_log(url, source))
     models = "; dbt has that source already" if is_declared else f" and dbt_project/models/staging/{name}"
     console.print(
         f"Wrote {source.file}{models}. "
@@ -56,7 +57,7 @@ def add(name: Name, url: Url, schema: Schemas = None, timezone: Zone = None) -> 
 
 @app.command()
 def remove(name: str) -> None:
-    """Remove a source's file, checks and staging models. Its lake objects and raw tables are kept."""
+    """Remove a source's file, checks, staging models and slot. Its lake objects and raw tables are kept."""
     from daybook.operations.onboarding import sources
 
     site = open_site()

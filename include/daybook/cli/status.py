@@ -40,6 +40,10 @@ def _show_source(name: str, source: SourceStatus) -> None:
     freshness = "fresh" if source.freshness.is_fresh else f"{source.freshness.due_day} is due"
     console.print(f"{name}: {freshness}", style="bold")
     console.print(f"  Published  {', '.join(map(str, source.published)) or 'nothing yet'}")
+    if source.open_day_read_at:
+        console.print(f"  Open day   up to {source.open_day_read_at:%Y-%m-%d %H:%M:%S} UTC")
+    if source.held_log_megabytes is not None:
+        console.print(f"  Log held   {source.held_log_megabytes:,} MB")
     if source.waiting:
         console.print(f"  Waiting    {', '.join(map(str, source.waiting))}")
     for gap in source.gaps:

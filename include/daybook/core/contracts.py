@@ -12,13 +12,13 @@ from daybook.core.site import Site
 
 WATCHDOG = "platform_watchdog"
 VERIFY = "platform_verify"
-# These two files are not one DAG's contract. Each source gets a DAG from each of them.
-DAILY = "daily"
-RECONCILE = "reconcile"
+# These files are not one DAG's contract. Each source gets a DAG from each of them, in the order of its `dag_ids`.
+OF_SOURCES = ("daily", "reconcile", "refresh")
 
 TRIGGERS = {
     "business_day": "At `run_at` in the business time zone, for the day before",
     "after_daily": "An hour after `run_at` in the business time zone",
+    "refresh": "Every `refresh_minutes`, if the source's file sets that, and by `daybook run today`",
     "publication": "An event on the Asset of any published table",
     "every_five_minutes": "Every five minutes",
     "manual": "By hand only",
@@ -90,14 +90,13 @@ class Contract(Config):
 
 def contract_of(site: Site, dag_id: str) -> Contract | None:
     """A DAG's contract, with what the settings change in it. None for a DAG that has no contract."""
-    for source in site.sources.values():
-        if dag_id == source.daily_dag:
-            return _load(site.settings, DAILY, dag_id, source.name)
-        if dag_id == source.reconcile_dag:
-            return _load(site.settings, RECONCILE, dag_id, source.name)
+    if source := site.source_of_dag(dag_id):
+        return _load(site.settings, OF_SOURCES[site.sources[source].dag_ids.index(dag_id)], dag_id, source)
     if dag_id not in _own_dags(site.settings):
         return None
     contract = _load(site.settings, dag_id, dag_id)
+    if contract.trigger == "refresh":
+        raise Refused(f"Fix include/contracts/{dag_id}.yml: only a source's DAG can have `trigger: refresh`.")
     if unwatched := contract.deadlines.model_fields_set - {"run_end_minutes"}:
         raise Refused(f"Fix include/contracts/{dag_id}.yml: only a source's DAG can have `{min(unwatched)}`.")
     return contract
@@ -112,7 +111,7 @@ def required_contract(site: Site, dag_id: str) -> Contract:
 
 def contracted_dags(site: Site) -> list[str]:
     """The id of every DAG that has a contract."""
-    of_sources = [dag for source in site.sources.values() for dag in (source.daily_dag, source.reconcile_dag)]
+    of_sources = [dag for source in site.sources.values() for dag in source.dag_ids]
     dags = [*of_sources, *_own_dags(site.settings)]
     if unknown := site.settings.contracts.keys() - set(dags):
         raise Refused(f"Fix daybook.yml: `contracts` names {min(unknown)}, and the DAGs are {', '.join(dags)}.")
@@ -120,7 +119,7 @@ def contracted_dags(site: Site) -> list[str]:
 
 
 def _own_dags(settings: Settings) -> list[str]:
-    return sorted({path.stem for path in _files(settings)} - {DAILY, RECONCILE})
+    return sorted({path.stem for path in _files(settings)} - set(OF_SOURCES))
 
 
 def _files(settings: Settings) -> list[Path]:

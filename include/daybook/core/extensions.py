@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from datetime import date
+from datetime import datetime
 from importlib import import_module
 from pathlib import Path
 
@@ -31,8 +31,8 @@ class Demo:
     files: list[str]
     reports: list[str]
     create_tables: Callable[[Connection], None]
-    # Writes each day that it has not yet written, up to and including the one given.
-    fill: Callable[[Connection, Settings, date], None]
+    # Writes all that has happened up to that instant, and that it has not yet written.
+    fill: Callable[[Connection, Settings, datetime], None]
     # What `daybook up` prints once it has published the demo.
     welcome: Callable[[Site], str]
 

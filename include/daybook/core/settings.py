@@ -55,6 +55,7 @@ class Settings(BaseSettings):
     heartbeat: str | None = None
     lineage: dict[str, Any] = {}
     hold_alert_hours: float = Field(24, ge=0)
+    log_alert_megabytes: float = Field(4096, gt=0)
     queue_alert_minutes: float = Field(5, ge=0)
     executor: Literal["local", "celery"] = "local"
     workers: int = Field(2, ge=1)

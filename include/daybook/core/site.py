@@ -36,8 +36,7 @@ class Site:
         return {source.daily_dag: source for source in self.sources.values()}
 
     def source_of_dag(self, dag_id: str) -> str | None:
-        own = (each.name for each in self.sources.values() if dag_id in (each.daily_dag, each.reconcile_dag))
-        return next(own, None)
+        return next((each.name for each in self.sources.values() if dag_id in each.dag_ids), None)
 
     def find_table(self, name: str) -> Table:
         """The table called TABLE or SOURCE.TABLE."""

@@ -172,6 +172,8 @@ class Source(Config):
 
     # Whether its DAG has a task for each file, ahead of `extract`.
     has_file_tasks: ClassVar[bool] = False
+    # Whether it can be read for a day that has not ended.
+    can_read_today: ClassVar[bool] = False
 
     name: Name
     kind: str
@@ -209,11 +211,23 @@ class Source(Config):
     def reconcile_dag(self) -> str:
         return f"{self.dags}_reconcile"
 
+    @property
+    def refresh_dag(self) -> str:
+        return f"{self.dags}_refresh"
+
+    @property
+    def dag_ids(self) -> list[str]:
+        return [self.daily_dag, self.reconcile_dag, *([self.refresh_dag] if self.can_read_today else [])]
+
 
 class PostgresSource(Source):
     """A Postgres database."""
 
+    can_read_today: ClassVar[bool] = True
+
     kind: str = "postgres"
+    refresh_minutes: int | None = Field(None, ge=1, le=24 * 60)
+    capture: Literal["cursors", "log"] = "cursors"
     tables: Mapping[str, DatabaseTable]
 
 

@@ -3,7 +3,8 @@
 from collections.abc import Collection
 from datetime import date
 
-from daybook.core.days import Days
+from daybook.core.days import Days, last_ended
+from daybook.core.errors import Refused
 from daybook.core.site import Site
 from daybook.core.sources import Source
 from daybook.extract.kinds import extractor_of
@@ -29,13 +30,27 @@ def extract(
     is_scheduled: bool = False,
     leave: Collection[date] = (),
 ) -> str:
-    """Read these days, less those in `leave`, and the rows that block the gate. Returns a summary."""
-    extractor = extractor_of(site, source)
+    """Read these days, less those in `leave`, and the rows that block the gate. Returns a summary.
+
+    If they reach the latest day that has ended, today so far is read with them, from the same snapshot.
+    """
     wanted = days_to_read(site, source, [day for day in days if day not in leave], reextract)
+    return f"{days}: {_land(site, source, wanted, days.last, is_scheduled)}"
+
+
+def extract_today(site: Site, source: Source) -> str:
+    if not source.can_read_today:
+        raise Refused(f"{source.name} is no database, so it can only be read a whole day at a time.")
+    return _land(site, source, [], date.max, is_scheduled=False)
+
+
+def _land(site: Site, source: Source, wanted: list[date], last_day: date, is_scheduled: bool) -> str:
+    extractor = extractor_of(site, source)
     with locks.extracting(site) as db:
+        reaches_now = source.can_read_today and last_day >= last_ended(site.settings, locks.now(db))
         blocking = findings.blocking_keys(db, source.name)
         unread = loads.unread_days_by_table(db, source)
-        if not (wanted or blocking or unread or extractor.has_more_to_read(db)):
-            return f"{days}: published already, so the source was left alone"
-        request = Request(wanted, is_scheduled, blocking, decisions.erased_keys(db, source.name), unread)
-        return f"{days}: {extractor.land(request)}"
+        if not (wanted or reaches_now or blocking or unread or extractor.has_more_to_read(db)):
+            return "published already, so the source was left alone"
+        erased = decisions.erased_keys(db, source.name)
+        return extractor.land(Request(wanted, is_scheduled, blocking, erased, unread, reaches_now))

@@ -30,11 +30,23 @@ class Landing:
     observed_at: datetime
     is_scheduled: bool = False
     files: list[str] = field(default_factory=list)
+    # The days that have not ended, or whose own run is still to come.
+    open_days: list[date] = field(default_factory=list)
 
     def days(self, days: list[date], spool: Spool, read_keys: ReadKeys | None = None) -> int:
         """Add a batch to each day's object, with what `read_keys` says of the keys that have left it."""
         existing = self.lake.etags(commonprefix([paths.day_path(self.table, day) for day in days]))  # noqa: RUF071
         return sum(map_ahead(lambda day: self._day(day, spool, existing, read_keys), days, UPLOADS_AT_ONCE))
+
+    def add_to_day(self, day: date, spools: list[Spool]) -> int:
+        """Add rows that were read by key to a day's object."""
+        path = paths.day_path(self.table, day)
+        totals = Totals()
+        for spool in spools:
+            totals.add(spool.totals[None])
+        parts = [spool.rows(None) for spool in spools]
+        objects.add_batch(self.lake, path, self._batch(totals, day), parts, exists=bool(self.lake.etags(path)))
+        return totals.rows
 
     def repair(self, spool: Spool, part: int = 0) -> int:
         """Land rows that were read by key, apart from any day."""
@@ -59,7 +71,8 @@ class Landing:
                 again = read_keys(strays)
                 parts.append(again.rows(None))
                 totals.add(again.totals[None])
-        objects.add_batch(self.lake, path, self._batch(totals), parts, exists)
+        if totals.rows or day not in self.open_days:
+            objects.add_batch(self.lake, path, self._batch(totals, day), parts, exists)
         return totals.rows
 
     def _keys_that_left(self, path: str, new: objects.Rows) -> list[str]:
@@ -74,6 +87,8 @@ class Landing:
             left = keys(old.read(key)).join(keys(new.read()), key, join_type="left anti", use_threads=False)
         return sorted({json.dumps(each) for each in left.to_pylist()})
 
-    def _batch(self, totals: Totals) -> objects.Batch:
+    def _batch(self, totals: Totals, day: date | None = None) -> objects.Batch:
         sums = {column: str(total) for column, total in totals.sums.items()}
-        return objects.Batch(self.observed_at.isoformat(), totals.rows, sums, self.is_scheduled, self.files)
+        is_open = day in self.open_days
+        is_scheduled = self.is_scheduled and not is_open
+        return objects.Batch(self.observed_at.isoformat(), totals.rows, sums, is_scheduled, self.files, is_open)

@@ -23,6 +23,8 @@ class Request:
     erased: Keys = field(default_factory=dict)
     # For each table that was listed late, the days that its source has loaded without it.
     unread: dict[str, set[date]] = field(default_factory=dict)
+    # Also read today so far. Only a source that `can_read_today` is asked to.
+    reaches_now: bool = False
 
     def days_of(self, table: str) -> list[date]:
         return sorted({*self.days, *self.unread.get(table, ())})

@@ -6,6 +6,7 @@ from daybook.extract.kinds import extractor_of
 from daybook.extract.protocol import Request
 from daybook.ledger import decisions, loads, locks
 from daybook.ledger.coverage import coverage
+from daybook.warehouse import raw_columns
 
 
 def reconcile(site: Site, source: Source) -> str:
@@ -17,6 +18,7 @@ def reconcile(site: Site, source: Source) -> str:
         extractor = extractor_of(site, source)
         erased = decisions.erased_keys(db, source.name)
         unread = loads.unread_days_by_table(db, source)
-        if unread or extractor.has_more_to_read(db):
+        # A log is left to the next run: the comparison finds all that it holds.
+        if unread or any(raw_columns.are_unfilled(db, table) for table in source.tables.values()):
             extractor.land(Request([], erased=erased, unread=unread))
         return extractor.reconcile(loaded, erased)

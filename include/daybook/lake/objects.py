@@ -17,7 +17,8 @@ from daybook.core.errors import Blocked, NotYet, Refused
 from daybook.core.s3 import Store
 from daybook.lake import arrow, paths
 
-FORMAT = 1
+# Format 1 has no `is_open`.
+FORMAT = 2
 FOOTER_KEY = b"daybook"
 MERGE_ATTEMPTS = 20
 
@@ -31,6 +32,8 @@ class Batch:
     source_sums: dict[str, str] = field(default_factory=dict)
     is_scheduled: bool = False
     files: list[str] = field(default_factory=list)
+    # It does not complete its day.
+    is_open: bool = False
 
 
 @dataclass

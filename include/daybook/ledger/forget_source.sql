@@ -1,5 +1,7 @@
 delete from daybook.objects where path in (select path from daybook.batches where source = {source});
 delete from daybook.batches where source = {source};
+delete from daybook.landings where source = {source};
+delete from daybook.slots where source = {source};
 delete from daybook.findings
 where source = {source} or exists (select from unnest(at) as place where split_part(place, '.', 2) = any({tables}::text[]));
 delete from daybook.kept_back where split_part(model, '.', 2) = any({tables}::text[]);

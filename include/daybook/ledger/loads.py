@@ -25,6 +25,7 @@ class LoadedBatch:
     source_sums: dict[str, str]
     is_scheduled: bool
     files: list[str]
+    is_open: bool
 
 
 def last_load(db: Connection) -> int:
@@ -83,10 +84,27 @@ def catch_up_clock(db: Connection, observed_at: datetime) -> None:
 def unread_days(db: Connection, table: Table) -> set[date]:
     """The days that its source has loaded without it, because it was listed later."""
     query = """
-        select day from daybook.batches where source = %s and day is not null
+        select day from daybook.batches where source = %s and day is not null and not is_open
         group by day having not bool_or(table_name = %s)
     """
     return set(scalars(db, query, [table.source, table.name]))
+
+
+def days_only_begun(db: Connection, source: str) -> dict[str, set[date]]:
+    """For each table, the days of which every batch is from before the day's end."""
+    query = """
+        select table_name, array_agg(day) from (
+            select table_name, day from daybook.batches where source = %s group by 1, 2 having bool_and(is_open)
+        ) as begun
+        group by table_name
+    """
+    return {table: set(days) for table, days in db.execute(query, [source])}
+
+
+def set_start_date(db: Connection, day: date) -> None:
+    db.execute(
+        "update daybook.calendar set start_date = %(day)s where start_date is distinct from %(day)s", {"day": day}
+    )
 
 
 def unread_days_by_table(db: Connection, source: Source) -> dict[str, set[date]]:

@@ -44,7 +44,7 @@ def holder(db: Connection) -> Holder | None:
     query = """
         select holder, since, pid
         from daybook.epoch, pg_locks join pg_database on pg_database.oid = database
-        where locktype = 'advisory' and objid = %s and granted and datname = current_database()
+        where locktype = 'advisory' and objid = %s and objsubid = 1 and granted and datname = current_database()
     """
     return record(db, Holder, query, [WAREHOUSE])
 
@@ -67,6 +67,12 @@ def wait_for_extracts(site: Site) -> None:
     """Wait for the extracts under way, which may not know of what has just been decided."""
     with site.warehouse() as db:
         db.execute("select pg_advisory_xact_lock(%s)", [EXTRACTS])
+
+
+def now(db: Connection) -> datetime:
+    """By the clock of the snapshots."""
+    instant: datetime = scalar(db, "select greatest(clock_timestamp(), latest) from daybook.observations")
+    return instant
 
 
 @contextmanager

@@ -11,8 +11,8 @@ from daybook.warehouse import schemas
 
 MIGRATIONS = Path(__file__).with_name("migrations")
 READABLE = {
-    "reader": ["publications"],
-    "analyst": ["publications", "kept_back", "deployed", "decided_rows", "accepted_keys"],
+    "reader": ["publications", "days"],
+    "analyst": ["publications", "days", "kept_back", "deployed", "decided_rows", "accepted_keys"],
 }
 
 
@@ -52,5 +52,5 @@ def clear(db: Connection) -> None:
         truncate
             daybook.loads, daybook.objects, daybook.batches, daybook.builds, daybook.models, daybook.findings,
             daybook.holds, daybook.decisions, daybook.decided, daybook.publications, daybook.stateful, daybook.copies,
-            daybook.kept_back
+            daybook.kept_back, daybook.slots
     """)

@@ -11,7 +11,7 @@ from daybook.core.sources import Source, Table
 from daybook.core.threads import map_ahead
 from daybook.lake import paths
 from daybook.lake.objects import Batch, LakeObject
-from daybook.ledger import decisions, loads, locks
+from daybook.ledger import decisions, landings, loads, locks
 from daybook.ledger.coverage import coverage
 from daybook.ledger.loads import LoadedBatch
 from daybook.load import copying
@@ -21,10 +21,15 @@ DOWNLOADS_AT_ONCE = 3
 BULK_ROWS = 50_000
 
 
-def load(site: Site) -> str:
-    """Load every landed batch that raw lacks, whichever run landed it. Returns a summary."""
-    with locks.locked(site, "load") as db, db.transaction():
-        waiting = [each for source in site.sources.values() for each in _waiting(site.lake, db, source)]
+def load(site: Site, source: str | None = None) -> str:
+    """Load every landed batch that raw lacks, whichever run landed it. Returns a summary.
+
+    A source other than the run's own is passed over if it is in the middle of a landing.
+    """
+    with landings.at_rest(site, source) as resting, locks.locked(site, "load") as db, db.transaction():
+        waiting = [each for name in resting for each in _waiting(site.lake, db, site.sources[name])]
+        for name in resting:
+            landings.forget_finished(db, name)
         if not waiting:
             return "nothing new in the lake"
         load_id = loads.next_load(db)
@@ -43,7 +48,7 @@ def _waiting(lake: Store, db: Connection, source: Source) -> Iterator[tuple[Tabl
     # A new day waits until each table has landed it: half a day would publish rows without their children.
     tables_landed = Counter(paths.day_in(path) for listing in listings for path in listing)
     ready = {day for day, count in tables_landed.items() if day and count == len(tables)}
-    ready |= coverage(db, source.name).loaded
+    ready |= coverage(db, source.name).loaded | landings.days_begun(db, source.name)
 
     for table, listing in zip(tables, listings, strict=True):
         etags = {path: etag for path, etag in listing.items() if paths.day_in(path) in ready}
@@ -87,6 +92,7 @@ def _append(
     lake: Store, db: Connection, table: Table, objects: list[str], load_id: int, only: dict[str, set[datetime]] | None
 ) -> int:
     loaded = loads.loaded_batches(db, objects)
+    dead = landings.dead(db, table.source)
     taken: dict[tuple[str, datetime], Batch] = {}
     whole: dict[str, str] = {}
 
@@ -94,7 +100,7 @@ def _append(
         for lake_object in map_ahead(lambda path: LakeObject(lake, path), objects, DOWNLOADS_AT_ONCE):
             path = lake_object.path
             batches = lake_object.by_time
-            lacking = {at for at in batches if (path, at) not in loaded}
+            lacking = {at for at in batches if (path, at) not in loaded and at not in dead}
             times = lacking & only[path] if only else lacking
             taken.update({(path, at): batches[at] for at in times})
             # An object with a batch still to load must look changed to the next load.
@@ -116,6 +122,7 @@ def _append(
             source_sums=batch.source_sums,
             is_scheduled=batch.is_scheduled,
             files=batch.files,
+            is_open=batch.is_open,
         )
         for (path, at), batch in taken.items()
     )

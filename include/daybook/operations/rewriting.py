@@ -51,7 +51,8 @@ def _write(
         for each in wanted:
             if not (old and each.observed_at in old.by_time):
                 at = each.observed_at.isoformat()
-                batches.append(objects.Batch(at, each.source_rows, each.source_sums, each.is_scheduled, each.files))
+                totals = each.source_rows, each.source_sums
+                batches.append(objects.Batch(at, *totals, each.is_scheduled, each.files, each.is_open))
                 parts.append(_read(db, table, each, skipped).rows(None))
         if not objects.write(lake, path, batches, parts, etag):
             raise NotYet(f"Another run wrote {lake.url}/{path} while it was being mended.")

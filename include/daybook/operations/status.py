@@ -1,15 +1,15 @@
-"""The state of the platform, from the ledger alone. The fields' names are those of `daybook status --json`."""
+"""The state of the platform, from the ledger. The fields' names are those of `daybook status --json`."""
 
 from dataclasses import dataclass
 from datetime import date, datetime
 
 from daybook.core.days import Days, gaps, last_due, ranges
 from daybook.core.postgres import Connection
-from daybook.core.settings import Settings
 from daybook.core.site import Site
 from daybook.ledger import builds, findings, holds, incidents, kept_back, locks, publications
-from daybook.ledger.coverage import coverage
+from daybook.ledger.coverage import coverage, published_up_to
 from daybook.ledger.findings import BROKEN, Finding
+from daybook.operations import held_logs
 
 IDLE = "Schedules are idle, so nothing runs on a clock. Start them:  DAYBOOK_SCHEDULES=true daybook up"
 
@@ -31,6 +31,10 @@ class SourceStatus:
     waiting: list[Days]
     gaps: list[Days]
     freshness: Freshness
+    # When the day that readers see only in part was last read.
+    open_day_read_at: datetime | None
+    # How much of its log the source keeps for `capture: log`.
+    held_log_megabytes: float | None
 
 
 @dataclass(frozen=True)
@@ -107,7 +111,7 @@ def read_status(site: Site, now: datetime) -> Status:
         found = findings.latest(db)
         return Status(
             schedules=site.settings.schedules,
-            sources={name: _source(site.settings, db, name, now) for name in site.sources},
+            sources={name: _source(site, db, name, now) for name in site.sources},
             publication=LastPublication(publication.publication_id, publication.published_at) if publication else None,
             build_error=(build and build.error) or "\n".join(each.message for each in findings.broken(db)) or None,
             kept_back=[
@@ -127,7 +131,8 @@ def read_status(site: Site, now: datetime) -> Status:
         )
 
 
-def _source(settings: Settings, db: Connection, name: str, now: datetime) -> SourceStatus:
+def _source(site: Site, db: Connection, name: str, now: datetime) -> SourceStatus:
+    settings = site.settings
     days = coverage(db, name)
     due = last_due(settings, now)
     return SourceStatus(
@@ -139,6 +144,8 @@ def _source(settings: Settings, db: Connection, name: str, now: datetime) -> Sou
             due_day=due,
             is_fresh=due in days.published or due < settings.start_date,
         ),
+        open_day_read_at=published_up_to(db, name),
+        held_log_megabytes=held_logs.megabytes(site, db, site.sources[name]),
     )
 
 

@@ -12,9 +12,10 @@ from daybook.core.days import Days, gaps, last_due
 from daybook.core.errors import Refused
 from daybook.core.postgres import Connection
 from daybook.core.site import Site
-from daybook.core.sources import Source
+from daybook.core.sources import PostgresSource, Source
 from daybook.ledger import builds, holds, incidents
 from daybook.ledger.coverage import Coverage, coverage
+from daybook.operations import held_logs
 from daybook.operations.airflow_api import UNDER_WAY, Airflow, DagRun
 from daybook.operations.alerts import raising
 from daybook.operations.alerts.raising import Alert
@@ -69,6 +70,9 @@ class _Round:
             days = coverage(self.db, source.name)
             yield from self._late_day(source, contracts[source.daily_dag], days)
             yield from self._gaps(source, contracts[source.daily_dag], days)
+            yield from self._held_log(source, contracts[source.daily_dag])
+            if isinstance(source, PostgresSource) and source.refresh_dag in contracts and days.loaded:
+                yield from self._late_refresh(source, contracts[source.refresh_dag])
         for contract in contracts.values():
             yield from self._slow_runs(contract)
 
@@ -99,6 +103,37 @@ class _Round:
             runbook="data-is-late",
             day=due,
         )
+
+    def _late_refresh(self, source: PostgresSource, contract: Contract) -> Iterator[Alert]:
+        if not (source.refresh_minutes and self.site.settings.schedules):
+            return
+        dag = self.airflow.dag(source.refresh_dag)
+        last = next(self.airflow.latest_successes(source.refresh_dag), None)
+        first = next(self.airflow.runs(source.refresh_dag, order_by="start_date"), None)
+        since = last.end_date if last else first.start_date if first else None
+        period = timedelta(minutes=source.refresh_minutes)
+        is_paused = bool(dag and dag.is_paused)
+        if (self.now - since <= period + max(2 * period, SLOW_AT_LEAST)) if since else not is_paused:
+            return
+        step = f"airflow dags unpause {source.refresh_dag}" if is_paused else "daybook status"
+        yield Alert(
+            key=f"late {source.refresh_dag}",
+            contract=contract,
+            title=f"The refresh of {source.name} is late",
+            body=f"It is due every {source.refresh_minutes} minutes, and three in a row have not succeeded.\nRun:  {step}",
+            runbook="a-refresh-is-late",
+        )
+
+    def _held_log(self, source: Source, contract: Contract) -> Iterator[Alert]:
+        held = held_logs.megabytes(self.site, self.db, source)
+        if held and held > self.site.settings.log_alert_megabytes:
+            yield Alert(
+                key=f"log {source.name}",
+                contract=contract,
+                title=f"{source.name} keeps {held:,.0f} MB of its log for Daybook",
+                body=f"That takes the source's disk until a run reads it.\nRun:  daybook run today --source {source.name}",
+                runbook="a-source-keeps-much-of-its-log",
+            )
 
     def _gaps(self, source: Source, contract: Contract, days: Coverage) -> Iterator[Alert]:
         found = gaps(self.site.settings, days.loaded, until=max(days.loaded)) if days.loaded else []

@@ -5,11 +5,13 @@ from contextlib import contextmanager
 from datetime import timedelta
 from typing import Any
 
-from airflow.sdk import DAG, AssetAny, CronTriggerTimetable, Param
+from airflow.sdk import DAG, AssetAny, CronTriggerTimetable, DeltaTriggerTimetable, Param
 
 from daybook.core.contracts import PARAMS, Contract, required_contract
 from daybook.core.errors import Refused
 from daybook.core.settings import Settings
+from daybook.core.site import Site
+from daybook.core.sources import PostgresSource
 from daybook.orchestration import assets
 from daybook.orchestration.connections import open_site
 from daybook.orchestration.timetable import BackfillsLast, BusinessDayTimetable
@@ -30,7 +32,7 @@ def dag_of(dag_id: str) -> Iterator[DAG]:
         description=contract.outcome,
         doc_md=describe(contract),
         tags={f"tier {contract.tier}"},
-        schedule=_schedule(contract, site.settings),
+        schedule=_schedule(contract, site),
         catchup=False,
         max_active_runs=contract.max_active_runs,
         params={name: _param(name) for name in contract.params},
@@ -53,13 +55,18 @@ def dag_of(dag_id: str) -> Iterator[DAG]:
         task.pool = contract.pools.get(task.task_id, task.pool)
 
 
-def _schedule(contract: Contract, settings: Settings) -> Any:
+def _schedule(contract: Contract, site: Site) -> Any:
+    settings = site.settings
     if contract.trigger == "business_day":
         return BusinessDayTimetable.of(settings)
     if contract.trigger == "publication":
         return _any_change(contract, settings)
     if contract.trigger == "manual" or not settings.schedules:
         return None
+    if contract.trigger == "refresh":
+        source = site.sources[site.source_of_dag(contract.dag_id) or ""]
+        minutes = source.refresh_minutes if isinstance(source, PostgresSource) else None
+        return DeltaTriggerTimetable(timedelta(minutes=minutes)) if minutes else None
     an_hour_later = f"{settings.run_at.minute} {(settings.run_at.hour + 1) % 24} * * *"
     named = {"after_daily": an_hour_later, "every_five_minutes": "*/5 * * * *"}
     return CronTriggerTimetable(named.get(contract.trigger, contract.trigger), timezone=settings.timezone.key)

@@ -5,6 +5,7 @@ from datetime import UTC, date, datetime
 from typing import TYPE_CHECKING, Any
 
 from airflow.sdk import task
+from airflow.sdk.exceptions import AirflowSkipException
 
 from daybook.core.contracts import PARAMS
 from daybook.core.days import ONE_DAY, Days, gaps, with_missed
@@ -12,6 +13,7 @@ from daybook.core.errors import Blocked, Refused
 from daybook.core.site import Site
 from daybook.core.sources import FileSource, Source
 from daybook.ledger.coverage import coverage
+from daybook.orchestration.alerting import recover
 from daybook.orchestration.runs import Run, current_run
 from daybook.orchestration.waiting import wait_for_inputs
 
@@ -51,6 +53,21 @@ def extract(source: str) -> None:
             run.summary = _extract_with_missed_days(run, run.site.sources[source])
         else:
             run.summary = daily.extract(run.site, run.site.sources[source], run.days, reextract=run.flag("reextract"))
+
+
+@task(task_id="extract")
+def extract_today(source: str) -> None:
+    """Land what is new today. If there is nothing, the rest of the run is skipped."""
+    from daybook.extract import daily
+    from daybook.operations import refreshes
+
+    with current_run() as run:
+        run.require_first_run(run.site.sources[source])
+        run.summary = daily.extract_today(run.site, run.site.sources[source])
+        if not refreshes.has_work(run.site, source, is_by_hand=not run.is_a("scheduled")):
+            recover(run)
+            run.summary = f"nothing new: {run.summary}"
+            raise AirflowSkipException(run.summary)
 
 
 def _extract_with_missed_days(run: Run, source: Source) -> str:

@@ -81,7 +81,8 @@ class Run:
             return
         with self.site.warehouse() as db:
             if not coverage(db, source.name).loaded:
-                self.summary = f"{source.name} is new, and is not read until:  {self.days.command(source.name)}"
+                days = self.known_days or Days(self.site.settings.start_date, self.site.settings.start_date)
+                self.summary = f"{source.name} is new, and is not read until:  {days.command(source.name)}"
                 raise AirflowSkipException(self.summary)
 
     def note(self, markdown: str) -> None:

@@ -22,7 +22,7 @@ def load() -> None:
     from daybook.load import loading
 
     with current_run() as run:
-        run.summary = loading.load(run.site)
+        run.summary = loading.load(run.site, run.source)
 
 
 @task

@@ -68,7 +68,7 @@ class BusinessDayTimetable(Timetable):  # type: ignore[misc]
 
 
 class BackfillsLast(PriorityWeightStrategy):  # type: ignore[misc]
-    """Other runs go ahead of a backfill. Earlier stages go first, so one build serves many waiting runs."""
+    """Other runs go ahead of a backfill or a refresh. Earlier stages go first, so one build serves many waiting runs."""
 
     ORDER = ("publish", "audit", "transform", "load", "extract")
     HEAD_START = 100
@@ -76,4 +76,4 @@ class BackfillsLast(PriorityWeightStrategy):  # type: ignore[misc]
     def get_weight(self, ti: Any) -> int:
         stage = self.ORDER.index(ti.task_id) if ti.task_id in self.ORDER else len(self.ORDER)
         is_backfill = (ti.run_id or "").startswith("backfill")
-        return stage if is_backfill else stage + self.HEAD_START
+        return stage if is_backfill or ti.dag_id.endswith("_refresh") else stage + self.HEAD_START

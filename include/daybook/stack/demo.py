@@ -1,4 +1,4 @@
-"""A demo's database. Run as a module, this keeps it filled: each day is written just after it ends."""
+"""A demo's database. Run as a module, this keeps it filled, around the clock."""
 
 import time
 from datetime import UTC, datetime
@@ -6,7 +6,6 @@ from pathlib import Path
 
 from psycopg.sql import Identifier
 
-from daybook.core.days import last_ended
 from daybook.core.extensions import Demo, find_demo
 from daybook.core.postgres import connect, sql
 from daybook.core.settings import Settings, load_settings
@@ -29,15 +28,15 @@ def owner_url(state: State, demo: Demo) -> str:
     return state.database_url(demo.source, demo.source)
 
 
-def variable_names(demo: Demo) -> tuple[str, str]:
-    """Of the owner's URL, and of the source's Connection."""
+def variable_names(demo: Demo) -> tuple[str, str, str]:
+    """Of the owner's URL, of the source's Connection, and of the one that can publish its tables for `capture: log`."""
     name = demo.source.upper()
-    return f"DAYBOOK_{name}_URL", f"AIRFLOW_CONN_{name}"
+    return f"DAYBOOK_{name}_URL", f"AIRFLOW_CONN_{name}", f"AIRFLOW_CONN_{name}_OWNER"
 
 
 def variables(state: State, demo: Demo) -> dict[str, str]:
-    owner, connection = variable_names(demo)
-    return {owner: owner_url(state, demo), connection: state.database_url(READING_ROLE, demo.source)}
+    urls = owner_url(state, demo), state.database_url(READING_ROLE, demo.source), owner_url(state, demo)
+    return dict(zip(variable_names(demo), urls, strict=True))
 
 
 def create(state: State, demo: Demo) -> None:
@@ -46,6 +45,7 @@ def create(state: State, demo: Demo) -> None:
     databases.create_database(state, demo.source, owner=demo.source)
     with databases.superuser(state) as db:
         db.execute(sql("alter role {role} set default_transaction_read_only = on", **names))
+        db.execute(sql("alter role {role} replication; alter role {database} replication", **names))
     with connect(owner_url(state, demo)) as db:
         db.execute(sql("grant connect on database {database} to {role}", **names))
         db.execute(sql("alter default privileges grant select on tables to {role}", **names))
@@ -55,7 +55,7 @@ def create(state: State, demo: Demo) -> None:
 
 def fill(state: State, settings: Settings, demo: Demo) -> None:
     with connect(owner_url(state, demo)) as db:
-        demo.fill(db, settings, last_ended(settings, datetime.now(UTC)))
+        demo.fill(db, settings, datetime.now(UTC))
 
 
 def drop(state: State, demo: Demo) -> None:

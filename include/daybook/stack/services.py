@@ -33,6 +33,9 @@ def postgres(state: State, programs: Path, data: Path) -> Service:
         "max_connections": 200,
         "shared_buffers": "512MB",
         "max_wal_size": "4GB",
+        # For a source on this server with `capture: log`.
+        "wal_level": "logical",
+        "max_slot_wal_keep_size": "20GB",
         # A file that is used again would keep erased values until they happen to be written over.
         "wal_recycle": "off",
         "wal_init_zero": "off",

@@ -59,6 +59,7 @@ def require_no_broken_model(site: Site, db: Connection, source: str | None = Non
 def build(site: Site, db: Connection, request: Request, builder: dbt.Builder = dbt.build_in_process) -> str:
     """`transform`, for a caller whose connection holds the lock."""
     mark = loads.last_load(db)
+    loads.set_start_date(db, site.settings.start_date)
     ground = digests.ground(site.settings, [(access.prepare_raw(db, table), table.left_out) for table in site.tables])
     logic = digests.logic(site.settings, ground)
     last = builds.last_build(db)

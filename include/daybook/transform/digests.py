@@ -24,7 +24,7 @@ def ground(settings: Settings, raw_tables: list[tuple[dict[str, str], list[str]]
     Each raw table is given by its columns' types, and the columns that are left out.
     """
     shapes = [(sorted(types.items()), sorted(types.keys() & left_out)) for types, left_out in raw_tables]
-    return of_engine(ENGINE, settings.timezone.key, shapes)
+    return of_engine(ENGINE, settings.timezone.key, settings.start_date, shapes)
 
 
 def unseen_by_dbt(settings: Settings) -> dict[str, str]:

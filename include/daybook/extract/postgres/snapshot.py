@@ -11,7 +11,7 @@ import pyarrow as pa
 from psycopg.sql import SQL, Composable, Identifier
 
 from daybook.core import pgtypes
-from daybook.core.days import ONE_DAY, Days, midnight
+from daybook.core.days import ONE_DAY, Days, day_of, midnight
 from daybook.core.postgres import (
     Connection,
     cast,
@@ -22,6 +22,7 @@ from daybook.core.postgres import (
     joined,
     names,
     scalar,
+    scalars,
     sql,
 )
 from daybook.core.site import Site
@@ -43,6 +44,7 @@ CLAMPED = (
 )
 # In the query that counts, the days of a row's cursors start at this column.
 FIRST_POSITION_COLUMN = 4
+KEYS_AT_ONCE = 100_000
 
 
 class Snapshot:
@@ -62,6 +64,10 @@ class Snapshot:
         self._own_types = {name: column_types(db, Identifier(*table.origin)) for name, table in source.tables.items()}
         self._url = site.url_of(source.connection)
         self._joining = [BEGIN, sql("set transaction snapshot {name}", name=name).as_string()]
+
+    @property
+    def today(self) -> date:
+        return day_of(self.observed_at, self.settings.timezone)
 
     @contextmanager
     def connection(self) -> Iterator[Connection]:
@@ -118,6 +124,26 @@ class Snapshot:
             same_key=joined(same, " and "),
         )
         return self._read(table, rows, window=None)
+
+    def sort_keys(self, table: DatabaseTable, keys: list[str], spans: list[Days]) -> tuple[list[str], list[str]]:
+        """Those whose rows are in these days, and the others."""
+        if not (keys and spans):
+            return [], keys
+        inside: set[int] = set()
+        with self.connection() as db:
+            for number, part in enumerate(in_parts(keys)):
+                query = sql(
+                    "select _place - 1 + {first} from rows from (json_to_recordset({array}) as ({types}))"
+                    " with ordinality as k({key}, _place) join {table} t using ({key}) where {in_days}",
+                    first=number * KEYS_AT_ONCE,
+                    array=f"[{','.join(part)}]",
+                    types=definitions(self._key_types(table)),
+                    key=names(table.key),
+                    table=self.relation(table),
+                    in_days=joined((self.window(table, days).contains() for days in spans), " or "),
+                )
+                inside.update(scalars(db, query))
+        return [keys[place] for place in sorted(inside)], [key for place, key in enumerate(keys) if place not in inside]
 
     def _key_types(self, table: DatabaseTable) -> dict[str, str]:
         return {column: self.types[table.name][column] for column in table.key}
@@ -209,6 +235,10 @@ class Snapshot:
                     if 1 <= place <= len(days):
                         totals[days[place - 1]].add(Totals(count, by_column))
         return totals, as_text
+
+
+def in_parts(keys: list[str]) -> Iterator[list[str]]:
+    return (keys[start : start + KEYS_AT_ONCE] for start in range(0, len(keys), KEYS_AT_ONCE))
 
 
 def _as_read(field: pa.Field) -> Composable:

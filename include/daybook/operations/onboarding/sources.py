@@ -9,12 +9,13 @@ import psycopg
 from psycopg.conninfo import conninfo_to_dict
 
 from daybook.core.config import checking
-from daybook.core.contracts import contracted_dags
+from daybook.core.contracts import OF_SOURCES, contracted_dags
 from daybook.core.errors import Refused
-from daybook.core.postgres import connect, scalars
+from daybook.core.postgres import Connection, connect, scalars
 from daybook.core.site import Site
 from daybook.core.sources import PostgresSource, Source
-from daybook.ledger import erasure
+from daybook.extract.postgres.log import setup
+from daybook.ledger import erasure, landings, slots
 from daybook.operations.airflow_api import Airflow
 from daybook.operations.onboarding import project_files
 from daybook.operations.onboarding.choices import Choice, choose
@@ -45,13 +46,13 @@ def survey(name: str, url: str, schemas: list[str], in_dbt: set[str]) -> Survey:
         raise Refused(f"Cannot connect to {name}: {error}\nCheck the URL.") from None
 
 
-def add(site: Site, airflow: Airflow, found: Survey, timezone: str | None) -> Source:
+def add(site: Site, airflow: Airflow, found: Survey, timezone: str | None) -> PostgresSource:
     """Store the login, make the raw tables, and write the files."""
     tables = {choice.name: choice.entry for choice in found.choices if choice.entry}
     if not tables:
         raise Refused("No table has a key that this role can read. Grant it select, or add a primary key.")
     written: dict[str, Any] = {"connection": found.login["connection_id"]}
-    if {f"{found.name}_daily", f"{found.name}_reconcile"} & set(contracted_dags(site)):
+    if {f"{found.name}_{kind}" for kind in OF_SOURCES} & set(contracted_dags(site)):
         written["dags"] = f"{found.name}_source"
     written["timezone"] = timezone or site.settings.timezone.key
     written["tables"] = tables
@@ -77,12 +78,29 @@ def remove(site: Site, source: Source) -> None:
     if readers := [str(path.relative_to(models)) for path in others if f"stg_{source.name}__" in path.read_text()]:
         remedy = "Delete them, and what reads them, first; see docs/sources.md."
         raise Refused(f"These models read {source.name}: {', '.join(readers)}. {remedy}")
-    # No run of its DAGs will ever close their incidents.
-    with site.warehouse() as db:
-        erasure.forget_dags(db, [source.daily_dag, source.reconcile_dag])
+    with landings.alone(site, source.name) as db:
+        if isinstance(source, PostgresSource) and (source.capture == "log" or slots.of_source(db, source.name)):
+            _drop_slot(site, db, source)
+        # No run of its DAGs will ever close their incidents.
+        erasure.forget_dags(db, source.dag_ids)
     (home / source.file).unlink()
     for folder in (staging, home / "include" / "expectations" / source.name):
         shutil.rmtree(folder, ignore_errors=True)
+
+
+def offer_the_log(url: str, source: PostgresSource) -> str:
+    with connect(url) as db:
+        return setup.offer(db, source)
+
+
+def _drop_slot(site: Site, db: Connection, source: PostgresSource) -> None:
+    try:
+        setup.remove(site, db, source)
+    except psycopg.OperationalError:
+        raise Refused(
+            f"{source.name} cannot be reached, so its slot {setup.slot_name(site, source.name)} cannot be dropped,"
+            f" and would fill its disk. Nothing was removed. If that server is gone for good, delete {source.file}."
+        ) from None
 
 
 def _login(connection_id: str, url: str, info: psycopg.ConnectionInfo) -> dict[str, Any]:

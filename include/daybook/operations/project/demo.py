@@ -44,7 +44,7 @@ def plan(site: Site, demo: Demo) -> Removal:
     """Refuses, by name, whatever of the user's would break or be lost."""
     files = [name for name in demo.files if (site.settings.home / name).exists()]
     source = site.sources.get(demo.source)
-    dags = [source.daily_dag, source.reconcile_dag, *demo.dags] if source else demo.dags
+    dags = [*source.dag_ids, *demo.dags] if source else demo.dags
     nodes = _parse(site)
     own_files = {name.removeprefix("dbt_project/") for name in files}
     own = {node_id: node for node_id, node in nodes.items() if node.file in own_files}

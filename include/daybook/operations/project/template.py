@@ -19,12 +19,14 @@ BARE = [
     "dags/platform_verify.py",
     "dags/platform_watchdog.py",
     "dags/reconcile.py",
+    "dags/refresh.py",
     "dbt_project/dbt_project.yml",
     "dbt_project/profiles.yml",
     "include/contracts/daily.yml",
     "include/contracts/platform_verify.yml",
     "include/contracts/platform_watchdog.yml",
     "include/contracts/reconcile.yml",
+    "include/contracts/refresh.yml",
 ]
 # Where users' own files go. They are kept even when empty.
 FOLDERS = ["dbt_project/macros", "dbt_project/models/marts", "include/expectations", "include/sources"]

@@ -18,6 +18,8 @@ class Read(Place):
     """A table that is read for the touched keys only. `key` is SQL: its expressions that become the model's key."""
 
     key: str
+    # A source. Only the rows of its complete days are read, and `key` is their day.
+    complete_in: str | None = None
 
 
 @dataclass(frozen=True)

@@ -23,6 +23,7 @@ def write(
     """`logs` are the models whose change logs its `touch` blocks read."""
     key = names(model.key[:width])
     changed = [_changed_keys(read, raw_tables) for read in marked.views.values()]
+    changed += [_newly_complete(read) for read in marked.views.values() if read.complete_in]
     guessed = [_on_new_changes(db, query, logs) for query in marked.touches]
     parts = {"model": model.relation, "key": key}
     steps = [
@@ -88,5 +89,14 @@ def _on_new_changes(db: Connection, query: str, logs: set[str]) -> Composable:
     return sql("({opening} select * from ({query}\n) as guess)", opening=opening, query=SQL(query))
 
 
+def _newly_complete(read: Read) -> Composable:
+    parts = {"input": read.relation, "key": SQL(read.key), "source": read.complete_in}
+    return sql("({days})", days=sql_file(__file__, "newly_complete.sql", since=plans.setting("since_mark"), **parts))
+
+
 def _view(name: str, read: Read) -> Composable:
-    return sql_file(__file__, "touched_rows.sql", view=Identifier(name), input=read.relation, key=SQL(read.key))
+    rows: Composable = read.relation
+    if read.complete_in:
+        complete = "(select * from {rows} where {day} <@ (select daybook.complete_days({source}))) as complete"
+        rows = sql(complete, rows=rows, day=SQL(read.key), source=read.complete_in)
+    return sql_file(__file__, "touched_rows.sql", view=Identifier(name), input=rows, key=SQL(read.key))
