@@ -8,7 +8,7 @@ INSTALLED := $(VENV)/.installed
 # Containers often set this. Each process would then compile Airflow and dbt anew, which takes seconds.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: up down demo-remove test test-quick test-deploy soak bench lint docs lock
+.PHONY: up down demo-remove test test-quick test-long test-deploy soak bench lint docs lock
 
 up: $(INSTALLED) ## Start the stack and publish the demo shop. DEMO=0 leaves the shop empty and the schedules idle.
 	@$(BIN)/daybook up $(COMPOSE) $(if $(DEMO),$(if $(filter 0,$(DEMO)),--no-demo,--demo))
@@ -25,11 +25,14 @@ test: $(INSTALLED) ## Run the tests, on services of their own.
 test-quick: $(INSTALLED) ## Run the tests that need no service.
 	$(BIN)/pytest tests/unit $(ARGS)
 
+test-long: $(INSTALLED) ## Run the whole stories that `make test` has no time for.
+	$(BIN)/pytest -m long --numprocesses 2 --dist loadgroup $(ARGS)
+
 test-deploy: $(INSTALLED) ## Test the package, the Compose services and Celery, each on a whole stack.
 	$(BIN)/pytest -m deploy tests/deploy $(ARGS)
 
-soak: $(INSTALLED) ## Run 220 random histories and 50 real kills.
-	SOAK=1 $(BIN)/pytest --numprocesses 2 tests/stages/test_*histories.py tests/stages/test_kills.py $(ARGS)
+soak: $(INSTALLED) ## Run 240 random histories and 50 real kills.
+	SOAK=1 $(BIN)/pytest -m '' --numprocesses 2 tests/stages/test_*histories.py tests/stages/test_kills.py $(ARGS)
 
 bench: $(INSTALLED) ## Race the peers. CASE=ingest runs one case.
 	$(BIN)/python -m benchmarks $(CASE)

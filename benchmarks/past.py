@@ -25,8 +25,8 @@ def seconds(work: Callable[[], object]) -> float:
 
 def trade(world: World, day: int, orders: int) -> None:
     world.shop(
-        f"insert into orders select {day * orders} + n, null, 'placed', 'north', 'EUR', n % 90, '2026-03-{day:02} 12:00Z'"
-        f" from generate_series(1, {orders}) n"
+        f"insert into orders select {day * orders} + n, null, 'placed', 'north', 'EUR', n % 90,"
+        f" '2026-03-{day:02} 12:00Z' from generate_series(1, {orders}) n"
     )
 
 

@@ -19,6 +19,16 @@ jobs:
         with: {python-version: "3.11"}
       - run: .ci/run
 
+  long:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 40
+    steps:
+      - uses: actions/checkout@v5
+        with: {fetch-depth: 0}
+      - uses: actions/setup-python@v6
+        with: {python-version: "3.11"}
+      - run: make test-long
+
   deploy:
     runs-on: ubuntu-24.04
     timeout-minutes: 40

@@ -33,6 +33,7 @@ def test_the_expected_dags_import_without_touching_a_service(bag):
     assert sorted(bag["dags"]) == [
         "orders_daily",
         "orders_reconcile",
+        "orders_refresh",
         "platform_verify",
         "platform_watchdog",
         "report_cfo_daily",

@@ -101,6 +101,7 @@ def test_days_published_while_the_report_was_paused_are_all_reported(live):
     eventually(lambda: pages <= reports.etags("").keys())
 
 
+@pytest.mark.long
 def test_airflow_dags_test_and_tasks_test_work(live, paused):
     """Both create a run, whose tasks the scheduler may take first unless the DAG is paused."""
     live.order(7, 7)

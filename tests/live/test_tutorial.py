@@ -5,6 +5,8 @@ import re
 import shlex
 import subprocess
 
+import pytest
+
 from tests.support.live import Live
 from tests.support.project import ROOT, eventually
 from tests.support.shop import query
@@ -21,6 +23,7 @@ follower()
 """
 
 
+@pytest.mark.long
 def test_an_empty_project_reaches_a_published_mart_of_its_own():
     with Live().disposable() as live:
         subprocess.run([live.daybook, "init", live.home, "--empty"], check=True)

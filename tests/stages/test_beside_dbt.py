@@ -3,6 +3,8 @@
 import json
 import random
 
+import pytest
+
 from daybook.operations.verify import verify
 from daybook.transform import dbt
 from tests.support.shop import day, query
@@ -60,6 +62,7 @@ def build_with_plain_dbt(world, number):
     assert outcome.success, outcome.exception
 
 
+@pytest.mark.long
 def test_ten_days_of_changes_give_the_same_tables(world):
     write_projects(world)
     chance = random.Random(1)

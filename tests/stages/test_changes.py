@@ -42,6 +42,7 @@ def test_groups_vanish_when_their_last_order_is_cancelled_or_moved(world):
     world.assert_matches_source()
 
 
+@pytest.mark.long
 def test_three_days_in_all_six_orders_give_identical_tables(storage):
     results = []
     for order in permutations([1, 2, 3]):

@@ -128,6 +128,7 @@ def machine(storage, finished):
 
 
 @pytest.mark.parametrize("number", range(SEEDS))
+@pytest.mark.long
 def test_every_publication_of_a_random_history_is_right(storage, number):
     finished = []
     options = settings(

@@ -15,6 +15,7 @@ FILE = ROOT.parent / "shared" / "data" / "online_retail" / "online_retail.csv.gz
 
 
 @pytest.mark.skipif(not FILE.exists(), reason="UCI Online Retail is not part of the repository")
+@pytest.mark.long
 def test_two_bad_debt_entries_block_the_year_and_once_accepted_it_adds_up(storage):
     year = date(2010, 12, 1), date(2011, 12, 9)
     with storage.world(start_date=year[0], timezone="Europe/London") as world:

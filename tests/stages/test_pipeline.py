@@ -36,13 +36,18 @@ def test_the_demo_shop_is_published_as_it_trades(world):
     assert world.read("select count(*) > count(distinct customer_id) from analytics.dim_customer") == [(True,)]
 
 
-def test_the_demo_shop_is_the_same_whether_made_at_once_or_day_by_day(storage):
+def test_the_demo_shop_is_the_same_whether_made_at_once_or_day_by_day_or_by_the_hour(storage):
     made = []
     for untils in ([day(12)], [day(number) for number in range(1, 13)]):
         with storage.world() as world:
             trade(world, *untils)
             made.append([world.shop(f"select * from {table} order by 1") for table in shop.TABLES])
-    assert made[0] == made[1]
+    with storage.world() as world, connect(world.shop_url) as db:
+        trade(world)
+        for hours in range(6, 12 * 24 + 1, 6):
+            shop.trade_up_to(db, datetime(2026, 3, 1, tzinfo=UTC) + timedelta(hours=hours), ZoneInfo("UTC"))
+        made.append([world.shop(f"select * from {table} order by 1") for table in shop.TABLES])
+    assert made[0] == made[1] == made[2]
 
 
 def test_money_and_ids_are_exact_from_end_to_end(world):

@@ -192,7 +192,9 @@ class History:
                     for row in latest.values():
                         if not row["_deleted"] and content(row) not in hidden:
                             copy.write_row(list(content(row).values()))
-        assert oracle.published(world.reader_url) == oracle.expected(world.shop_url, "UTC", "lake")
+        read = {each for (each,) in world.warehouse("select day from daybook.batches where load_id <= %s", [mark])}
+        incomplete = set(days(1, LAST_DAY)) - read
+        assert oracle.published(world.reader_url) == oracle.expected(world.shop_url, "UTC", "lake", incomplete)
         self.check_customers(mark)
         if self.kinds:
             self.kinds.check()

@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 import psycopg
 
 ORDER_DATE = "(o.created_at at time zone %(zone)s)::date"
+SOLD = f"status <> 'cancelled' and {ORDER_DATE} <> all(%(incomplete)s::date[])"
 EXPECTED = {
     "fct_orders": f"""
         select order_id, customer_id, status, region, currency, amount,
@@ -18,13 +19,13 @@ EXPECTED = {
     "dim_customer": "select customer_id, segment from customers",
     "dm_sales": f"""
         select {ORDER_DATE}, coalesce(region, 'unknown'), currency, count(*), sum(amount)
-        from orders o where status <> 'cancelled' group by 1, 2, 3""",
+        from orders o where {SOLD} group by 1, 2, 3""",
     "dm_order_statuses": f"select {ORDER_DATE}, status, currency, count(*), sum(amount) from orders o group by 1, 2, 3",
     "dm_sales_cumulative": f"""
         select day, currency,
             (select sum(amount) from orders o
-                where status <> 'cancelled' and currency = d.currency and {ORDER_DATE} <= day)
-        from (select distinct {ORDER_DATE} as day, currency from orders o where status <> 'cancelled') d""",
+                where {SOLD} and currency = d.currency and {ORDER_DATE} <= day)
+        from (select distinct {ORDER_DATE} as day, currency from orders o where {SOLD}) d""",
 }
 PUBLISHED = {
     "fct_orders": "order_id, customer_id, status, region, currency, amount, items_amount, paid_amount, order_date",
@@ -37,9 +38,11 @@ PUBLISHED = {
 }
 
 
-def expected(url, zone, schema="public"):
+def expected(url, zone, schema="public", incomplete=()):
+    """`incomplete` are the days that have not been read since their end."""
+    params = {"zone": zone, "incomplete": list(incomplete)}
     with psycopg.connect(url, options=f"-c search_path={schema}") as db:
-        return {name: _sorted(db.execute(text, {"zone": zone})) for name, text in EXPECTED.items()}
+        return {name: _sorted(db.execute(text, params)) for name, text in EXPECTED.items()}
 
 
 def published(url):

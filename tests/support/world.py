@@ -103,5 +103,6 @@ class World(Shop):
     def lake_object(self, table, number):
         return pq.read_table(io.BytesIO(self.site.lake.read(f"shop/{table}/dt={day(number)}/data.parquet")))
 
-    def assert_matches_source(self):
-        assert oracle.published(self.reader_url) == oracle.expected(self.shop_url, self.settings.timezone.key)
+    def assert_matches_source(self, incomplete=()):
+        expected = oracle.expected(self.shop_url, self.settings.timezone.key, incomplete=incomplete)
+        assert oracle.published(self.reader_url) == expected

@@ -9,7 +9,7 @@ with todays_orders as (
 
 select
     todays_orders.order_date as business_date,
-    extract(hour from {{ business_time('orders.ordered_at') }})::integer as hour,  -- noqa: RF04
+    extract(hour from {{ business_time('orders.ordered_at') }})::integer as hour,
     coalesce(todays_orders.region, 'unknown') as region,
     coalesce(todays_orders.currency, 'unknown') as currency,
     count(*) as orders,

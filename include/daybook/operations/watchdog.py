@@ -120,7 +120,7 @@ class _Round:
             key=f"late {source.refresh_dag}",
             contract=contract,
             title=f"The refresh of {source.name} is late",
-            body=f"It is due every {source.refresh_minutes} minutes, and three in a row have not succeeded.\nRun:  {step}",
+            body=f"Three in a row were due, and none has succeeded.\nRun:  {step}",
             runbook="a-refresh-is-late",
         )
 
@@ -131,7 +131,7 @@ class _Round:
                 key=f"log {source.name}",
                 contract=contract,
                 title=f"{source.name} keeps {held:,.0f} MB of its log for Daybook",
-                body=f"That takes the source's disk until a run reads it.\nRun:  daybook run today --source {source.name}",
+                body=f"It fills that disk until it is read.\nRun:  daybook run today --source {source.name}",
                 runbook="a-source-keeps-much-of-its-log",
             )
 

@@ -68,7 +68,7 @@ def _publish() -> None:
         recover(run, WAREHOUSE)
 
 
-@task(task_id=THE_REST, trigger_rule="one_failed", retries=0, **ANNOUNCES)
+@task(task_id=THE_REST, trigger_rule="one_failed", **ANNOUNCES)
 def _publish_the_rest() -> None:
     """Publish and announce what the failure does not keep back. A task that fails can emit no Asset event."""
     from daybook.operations import gate

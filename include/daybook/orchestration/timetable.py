@@ -68,7 +68,7 @@ class BusinessDayTimetable(Timetable):  # type: ignore[misc]
 
 
 class BackfillsLast(PriorityWeightStrategy):  # type: ignore[misc]
-    """Other runs go ahead of a backfill or a refresh. Earlier stages go first, so one build serves many waiting runs."""
+    """Backfills and refreshes yield to other runs. Earlier stages go first, so one build serves many waiting runs."""
 
     ORDER = ("publish", "audit", "transform", "load", "extract")
     HEAD_START = 100

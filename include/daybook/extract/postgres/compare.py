@@ -57,7 +57,7 @@ class Comparison:
                     yield [row[0] for row in rows]
 
     def _is_skipped(self) -> Composable:
-        """Once yesterday is loaded, today is no longer waited for. Nor is a day after tomorrow, which may be far off."""
+        """Once yesterday is loaded, today is no longer waited for. Nor is any day after tomorrow."""
 
         def in_any(spans: list[Days]) -> Composable:
             tests = [self.snapshot.window(self.table, days).contains() for days in spans]

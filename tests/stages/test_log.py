@@ -1,0 +1,127 @@
+"""With `capture: log`, the source's log names the keys that have changed."""
+
+from datetime import UTC, datetime
+from unittest.mock import patch
+
+import pytest
+
+from daybook.core.errors import Blocked
+from daybook.extract.postgres.compare import Comparison
+from daybook.extract.postgres.log.following import Visibility
+from daybook.load.loading import load
+from daybook.operations.onboarding import sources
+from daybook.operations.status import read_status
+from tests.support.clock import use_the_log
+
+TABLES = """
+    create table notes (book text, page int, body text, primary key (book, page));
+    create table events (id int, year int, primary key (id, year)) partition by list (year);
+    create table events_1 partition of events for values in (1);
+    create table events_2 partition of events for values in (2);
+    create table loose (id int not null, body text);
+    insert into notes values ('é "a"', 1, 'first'), ('b', 1, 'second');
+    insert into events values (1, 1), (2, 1), (3, 2);
+    insert into loose values (1, 'x');
+"""
+SOURCE = """connection: shop
+capture: log
+tables:
+  notes: {key: [book, page], columns: {book: text, page: integer, body: text}}
+  events: {key: [id, year], columns: {id: integer, year: integer}}
+  loose: {key: [id], columns: {id: integer, body: text}}
+"""
+
+
+def slots(world):
+    return [name for (name,) in world.shop("select slot_name from pg_replication_slots")]
+
+
+@pytest.fixture
+def app(world):
+    world.shop(TABLES)
+    world.write("include/sources/app.yml", SOURCE)
+    return world
+
+
+def read(world):
+    """Returns what the run says, and the tables that it compared whole."""
+    differing_keys = Comparison.differing_keys
+    with patch.object(Comparison, "differing_keys", autospec=True, side_effect=differing_keys) as compared:
+        said = world.extract(1, source="app", reextract=True)
+    load(world.site)
+    for table, columns in {"notes": "book, page, body", "events": "id, year", "loose": "id, body"}.items():
+        assert sorted(world.warehouse(f"select {columns} from raw_app.{table}")) == sorted(
+            world.shop(f"select {columns} from {table}")
+        )
+    return said, {call.args[0].table.name for call in compared.call_args_list} - {"loose"}
+
+
+def test_deletes_silent_edits_and_late_commits_are_published_by_the_next_run(world):
+    use_the_log(world)
+    for order_id in (1, 2):
+        world.order(order_id, 1)
+    world.run(1)
+    world.delete("orders", 1)
+    world.update("orders", 2, amount=22)
+    world.order(3, 1, 30)
+    world.run(2)
+    assert world.orders() == {2: 22, 3: 30}
+    assert read_status(world.site, datetime.now(UTC)).sources["shop"].held_log_megabytes is not None
+
+    world.edit("include/sources/shop.yml", "capture: log\n", "")
+    world.extract(2)
+    assert (slots(world), world.shop("select from pg_publication")) == ([], [])
+
+
+def test_it_needs_no_scan_and_heals_by_one_where_the_log_cannot_tell(app):
+    said, compared = read(app)
+    assert (compared, "loose is read without the log" in said) == ({"notes", "events"}, True)
+
+    app.shop("""
+        update notes set book = 'c' where book = 'b';
+        update notes set body = repeat(md5(body), 9999) where book <> 'c';
+        update events set year = 2 where id = 1; delete from events where id = 2;
+        update loose set body = 'y'
+    """)
+    assert read(app)[1] == set()
+
+    app.shop("truncate notes; alter table events detach partition events_2")
+    said, compared = read(app)
+    assert (compared, "notes was truncated" in said) == ({"notes", "events"}, True)
+
+    app.shop("insert into notes values ('d', 1)")
+    app.shop("select pg_drop_replication_slot(slot_name) from pg_replication_slots")
+    assert "slot was lost" in read(app)[0]
+
+    # The application must still be able to update a table that has lost its key.
+    app.shop("alter table notes drop constraint notes_pkey")
+    read(app)
+    app.shop("update notes set body = 'z'")
+    read(app)
+
+    sources.remove(app.site, app.site.sources["app"])
+    assert slots(app) == []
+
+
+def test_the_slot_stays_before_a_commit_that_the_snapshot_has_not_seen_and_else_holds_nothing(app):
+    read(app)
+    [(late,)] = app.shop("update notes set body = 'late' where book = 'b' returning txid_current()")
+    app.shop("insert into events values (9, 1)")
+    with patch.object(Visibility, "sees", lambda _, xid: xid != late):
+        app.extract(1, source="app")
+    assert read(app)[1] == set()
+
+    app.shop("create table busy as select generate_series(1, 1000)")
+    [(before,)] = app.shop("select pg_current_wal_lsn()::text")
+    read(app)
+    assert app.shop("select confirmed_flush_lsn >= %s::pg_lsn from pg_replication_slots", [before]) == [(True,)]
+
+
+def test_a_role_that_may_not_set_it_up_is_given_the_sql(app, monkeypatch):
+    monkeypatch.delenv("AIRFLOW_CONN_SHOP_OWNER")
+    with pytest.raises(Blocked, match=r'(?s)create publication "daybook_app".*add table "public"."notes"') as raised:
+        app.extract(1, source="app")
+    assert ("loose" in str(raised.value), slots(app)) == (False, [])
+    app.shop(str(raised.value).partition("run:")[2])
+    read(app)
+    assert len(slots(app)) == 1
