@@ -70,7 +70,7 @@ def test_deletes_silent_edits_and_late_commits_are_published_by_the_next_run(wor
 
     world.edit("include/sources/shop.yml", "capture: log\n", "")
     world.extract(2)
-    assert (slots(world), world.shop("select from pg_publication")) == ([], [])
+    assert (slots(world), world.shop("select pubname from pg_publication")) == ([], [])
 
 
 def test_it_needs_no_scan_and_heals_by_one_where_the_log_cannot_tell(app):

@@ -8,6 +8,7 @@ import pytest
 
 from daybook.extract.daily import extract_today
 from daybook.extract.postgres.reading import Reading
+from daybook.load.loading import load
 from daybook.operations.restore import restore
 from daybook.operations.verify import verify
 from tests.support import oracle
@@ -107,6 +108,7 @@ def test_a_day_that_was_never_run_has_no_short_total_and_reconciliation_says_wha
     world.update("orders", 2, when=3, status="shipped")
     world.extract(1)
     world.extract(3)
+    load(world.site)
     world.reconcile()
     assert world.compared.startswith("the warehouse matches the source, but 1 rows were not compared")
     assert (world.orders(), world.sales()) == ({1: 10, 2: 20}, [(day(1), "north", 1, 10)])

@@ -1,4 +1,4 @@
-"""A shop whose days lie ahead, so that the clock of the snapshots, which only moves forward, can be set to any of them."""
+"""A shop whose days lie ahead, so that the snapshots' clock, which only moves forward, can be set to any of them."""
 
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta

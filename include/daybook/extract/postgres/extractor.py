@@ -19,7 +19,7 @@ from daybook.extract.postgres.snapshot import Snapshot, open_snapshot
 from daybook.extract.protocol import Keys, Request
 from daybook.ledger import landings, loads, locks, slots
 from daybook.ledger.coverage import coverage
-from daybook.warehouse import raw_columns
+from daybook.warehouse import access, raw_columns, schemas
 
 TABLES_AT_ONCE = 2
 
@@ -53,6 +53,7 @@ class PostgresExtractor:
         name = self.source.name
         with ExitStack() as stack:
             db = stack.enter_context(self.site.warehouse())
+            self._make_raw_tables(db)
             # Plain readings of ended days may run side by side, as in a backfill.
             is_plain = not (request.reaches_now or self.has_more_to_read(db))
             if is_guarded := not is_plain or not landings.days_begun(db, name).isdisjoint(request.days):
@@ -109,6 +110,13 @@ class PostgresExtractor:
 
     def _unfilled_tables(self, db: Connection) -> list[DatabaseTable]:
         return [table for table in self.source.tables.values() if raw_columns.are_unfilled(db, table)]
+
+    def _make_raw_tables(self, db: Connection) -> None:
+        """Of tables that were listed by hand, to compare with."""
+        if lacking := [table for table in self.source.tables.values() if not schemas.exists(db, table.raw)]:
+            with locks.locked(self.site, "extract") as holder:
+                for table in lacking:
+                    access.prepare_raw(holder, table)
 
     def _known(self, db: Connection) -> Known:
         is_level = not landings.are_waiting(db, self.source.name)

@@ -7,7 +7,6 @@ from daybook.core.postgres import Connection, cast, column_types, joined, sql
 from daybook.core.sources import DatabaseTable
 from daybook.extract.postgres.snapshot import Snapshot
 from daybook.lake import arrow
-from daybook.warehouse import raw
 
 # The hash of a float's 0 is the seed, and that of a null is 0.
 SEED = 0x5EED_DA7B_00C5_EED1
@@ -15,7 +14,7 @@ SEED = 0x5EED_DA7B_00C5_EED1
 
 def common_types(warehouse: Connection, snapshot: Snapshot, table: DatabaseTable) -> dict[str, str]:
     """For each column, a type that holds the values of both sides."""
-    in_raw = column_types(warehouse, table.raw) or raw.ensure(warehouse, table, table.columns)
+    in_raw = column_types(warehouse, table.raw)
     return {name: pgtypes.common(in_raw.get(name, type_), type_) for name, type_ in snapshot.types[table.name].items()}
 
 
