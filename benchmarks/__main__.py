@@ -5,7 +5,7 @@ import os
 import sys
 from pathlib import Path
 
-from benchmarks import ingest, past, scheduled, sources
+from benchmarks import ingest, past, scheduled, sources, today
 from daybook.stack.environment import QUIET
 
 CASES = {
@@ -13,6 +13,8 @@ CASES = {
     "scale": ingest.at_ten_times,
     "sources": sources.each_kind,
     "past": past.each_size,
+    "log": today.the_log,
+    "refreshes": today.storage_of_refreshes,
     **scheduled.CASES,
 }
 RESULTS = Path(".daybook/bench.json").resolve()

@@ -159,6 +159,24 @@ def day_at_10x(bench: Bench) -> dict[str, float]:
     return {"day_at_10x_history": large / small, "day_on_500k_seconds": small, "day_on_5m_seconds": large}
 
 
+def refresh_at_10x(bench: Bench) -> dict[str, float]:
+    """From the start of a refresh until readers see an order that was committed just before it."""
+    bench.grow_to(1000)
+    live = bench.live
+    seconds = []
+    for order_id in range(-5, 0):
+        live.shop("insert into orders values (%s, null, 'paid', 'north', 'EUR', 1, now())", [order_id])
+        run_id = live.trigger("orders_refresh")
+        assert live.wait(run_id, "orders_refresh") == "success"
+        assert live.read("select count(*) from analytics.fct_orders where order_id = %s", [order_id]) == [(1,)]
+        [(started,)] = live.metadata("select queued_at from dag_run where run_id = %s", [run_id])
+        [(published,)] = live.read("select max(published_at) from daybook.publications")
+        seconds.append((published - started).total_seconds())
+    live.shop("delete from orders where order_id < 0")
+    live.sh("daybook run today")
+    return {"refresh_at_10x_seconds": median(seconds)}
+
+
 def waits(bench: Bench) -> dict[str, float]:
     def seconds(action: Callable[[], object]) -> float:
         started = time.perf_counter()
@@ -173,4 +191,11 @@ def waits(bench: Bench) -> dict[str, float]:
     return {"status_seconds": status, "up_again_seconds": restart, "slowest_dag_parse_seconds": parse}
 
 
-CASES = {"day": day, "backfill": backfill, "range": range_, "day_at_10x": day_at_10x, "waits": waits}
+CASES = {
+    "day": day,
+    "backfill": backfill,
+    "range": range_,
+    "day_at_10x": day_at_10x,
+    "refresh_at_10x": refresh_at_10x,
+    "waits": waits,
+}

@@ -71,6 +71,30 @@ def dlt(through_s3: bool = True) -> Job:
     return job
 
 
+def dlt_merge() -> Job:
+    """The changed rows, into the table that `dlt` has loaded. Its source is told which they are, and has no log to read."""
+    import connectorx  # noqa: F401
+    import dlt
+    from dlt.sources.sql_database import sql_table
+
+    def job() -> None:
+        with tempfile.TemporaryDirectory() as folder:
+            destination = dlt.destinations.postgres(TARGET)
+            pipeline = dlt.pipeline("orders", folder, destination=destination, dataset_name="peer")
+            changed = sql_table(
+                SOURCE.replace("://", "+psycopg2://"),
+                "orders",
+                backend="connectorx",
+                reflection_level="full_with_precision",
+                backend_kwargs={"conn": SOURCE},
+                query_adapter_callback=lambda query, table: query.where(table.c.status == "changed"),
+                write_disposition="merge",
+            )
+            pipeline.run(changed, loader_file_format="parquet")
+
+    return job
+
+
 def pandas() -> Job:
     import boto3
     import pandas as pd
@@ -112,6 +136,7 @@ if __name__ == "__main__":
         "daybook": daybook,
         "dlt": dlt,
         "dlt_without_s3": lambda: dlt(False),
+        "dlt_merge": dlt_merge,
         "pandas": pandas,
         "copy_pipe": copy_pipe,
     }

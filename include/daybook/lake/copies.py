@@ -36,13 +36,13 @@ class Unreadable(Blocked):
 
 
 def write(lake: Store, path: str, header: Header, chunks: Iterable[Rows]) -> None:
-    schema = SCHEMA.with_metadata({METADATA: json.dumps(asdict(header))})
-    # Statistics and dictionaries would only repeat the rows.
+    # Statistics and dictionaries would only repeat the rows, and Arrow's own schema the header.
     options = {"compression": "zstd", "write_page_checksum": True, "write_statistics": False, "use_dictionary": False}
     with TemporaryFile() as file:
-        with pq.ParquetWriter(file, schema, **options) as writer:
+        with pq.ParquetWriter(file, SCHEMA, store_schema=False, **options) as writer:
+            writer.add_key_value_metadata({METADATA: json.dumps(asdict(header), separators=(",", ":"))})
             for rows in chunks:
-                writer.write_batch(pa.record_batch(list(zip(*rows, strict=True)), schema=schema))
+                writer.write_batch(pa.record_batch(list(zip(*rows, strict=True)), schema=SCHEMA))
         file.seek(0)
         lake.write(path, file)
 
@@ -62,6 +62,6 @@ def reading(lake: Store, path: str) -> Iterator[tuple[Header, Iterator[pa.Record
         try:
             lake.download(path, file)
             parquet = pq.ParquetFile(file, page_checksum_verification=True)
-            yield Header(**json.loads(parquet.schema_arrow.metadata[METADATA])), parquet.iter_batches()
+            yield Header(**json.loads(parquet.metadata.metadata[METADATA])), parquet.iter_batches()
         except (lake.client.exceptions.NoSuchKey, pa.ArrowInvalid, OSError):
             raise Unreadable(f"{lake.url}/{path} is missing or damaged.") from None

@@ -79,7 +79,10 @@ class FailedTest:
 
 @dataclass(frozen=True)
 class Build:
-    """One run of `dbt build`, over every load up to `mark`. `models` is empty until it has finished."""
+    """One run of `dbt build`, over every load up to `mark`.
+
+    `models` is empty until it has finished, and again once the next build has the same.
+    """
 
     build_id: int
     mark: int
@@ -138,8 +141,8 @@ def last_mart(db: Connection, schema: str, table: str) -> Model | None:
 
 
 def build_behind(db: Connection, mark: int) -> Build | None:
-    """The build that first showed readers this mark."""
-    query = "select * from daybook.builds where verdict is not null and mark >= %s order by build_id limit 1"
+    """The build that first showed readers this mark, or a later one with the same models."""
+    query = "select * from daybook.builds where models is not null and mark >= %s order by build_id limit 1"
     return _one(db, query, mark)
 
 
@@ -204,6 +207,12 @@ def finish(
     by_name = {model.name: asdict(model) for model in models}
     # A model that has left the project will miss changes, so it starts afresh if it comes back.
     db.execute("delete from daybook.models where name <> all(%s)", [list(by_name)])
+    # Of builds in a row that have the same models, only the last keeps them. There may be one a minute.
+    same = """
+        update daybook.builds set models = null
+        where build_id = (select max(build_id) from daybook.builds where finished_at is not null) and models = %s
+    """
+    db.execute(same, [Jsonb(by_name)])
     query = """
         update daybook.builds set finished_at = now(), models = %s, warnings = %s, failed_tests = %s, unbuilt = %s
         where build_id = %s
