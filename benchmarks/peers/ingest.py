@@ -72,7 +72,7 @@ def dlt(through_s3: bool = True) -> Job:
 
 
 def dlt_merge() -> Job:
-    """The changed rows, into the table that `dlt` has loaded. Its source is told which they are, and has no log to read."""
+    """The changed rows, into the table that `dlt` has loaded. It is told which they are, and reads no log."""
     import connectorx  # noqa: F401
     import dlt
     from dlt.sources.sql_database import sql_table
