@@ -10,8 +10,8 @@ from unittest.mock import patch
 import psycopg
 import pytest
 
+from daybook.extract.database.reading import Reading
 from daybook.extract.postgres.log.following import Log
-from daybook.extract.postgres.reading import Reading
 from daybook.ledger import landings
 from tests.support.clock import daily, on, refresh, use_the_log, world_ahead
 

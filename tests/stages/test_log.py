@@ -6,7 +6,7 @@ from unittest.mock import patch
 import pytest
 
 from daybook.core.errors import Blocked
-from daybook.extract.postgres.compare import Comparison
+from daybook.extract.database.compare import Comparison
 from daybook.extract.postgres.log.following import Visibility
 from daybook.load.loading import load
 from daybook.operations.onboarding import sources

@@ -7,7 +7,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from daybook.extract.daily import extract_today
-from daybook.extract.postgres.reading import Reading
+from daybook.extract.database.reading import Reading
 from daybook.load.loading import load
 from daybook.operations.restore import restore
 from daybook.operations.verify import verify

@@ -1,11 +1,13 @@
 """What to copy from each source: the files in include/sources. Each kind of source has a model of its own."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self
 
+import webencodings
 from psycopg.sql import Identifier
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from daybook.core import pgtypes
 from daybook.core.config import Config, Zone, checking, read_config, require_no_others
@@ -13,6 +15,7 @@ from daybook.core.errors import Refused
 
 Name = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]{0,39}$")]
 FILE_DATE = "file_date"
+FILE_ROW = "file_row"
 # Where a source's name is expected, as in the path of a suite, this stands for dbt's models.
 MODELS = "models"
 
@@ -21,7 +24,40 @@ class Spelling(Config):
     """How a file writes values, for the cases in which the file itself does not show it."""
 
     decimal: Literal[".", ","] | None = None
-    date_order: Literal["dmy", "mdy"] | None = None
+    date_order: Literal["dmy", "mdy", "ymd"] | None = None
+    # For a column of dates or times: a format of strptime, or the name of a count.
+    formats: dict[str, Annotated[str, Field(pattern=r"%[Yy]|^(epoch_(s|ms|us)|excel)$")]] = {}
+    negative: Literal["CR", "DR"] | None = None
+    nulls: list[str] = []
+
+
+class Layout(Config):
+    """Where a file's rows are. In `skip` and `keep`, a star stands for any text."""
+
+    encoding: str = "utf-8"
+    sheet: str | None = None
+    # The names of the columns, for a file that has no header.
+    header: list[str] = []
+    skip: list[str] = []
+    keep: list[str] = []
+
+    @field_validator("encoding")
+    @classmethod
+    def _is_known(cls, label: str) -> str:
+        if not webencodings.lookup(label):
+            raise ValueError("give a name that browsers know, such as windows-1252, shift_jis or utf-16")
+        return label
+
+    def is_skipped(self, cell: str) -> bool:
+        return _matches(cell, self.skip)
+
+    def is_kept(self, cell: str) -> bool:
+        return _matches(cell, self.keep)
+
+
+def _matches(cell: str, labels: list[str]) -> bool:
+    patterns = (".*".join(map(re.escape, label.split("*"))) for label in labels)
+    return any(re.fullmatch(pattern, cell.strip(), re.IGNORECASE | re.DOTALL) for pattern in patterns)
 
 
 class Table(Config):
@@ -104,6 +140,19 @@ class DatabaseTable(Table):
     def named_columns(self) -> set[str]:
         return super().named_columns() | set(self.cursors)
 
+    @property
+    def origin_name(self) -> str:
+        return ".".join(filter(None, self.origin))
+
+
+class MySqlTable(DatabaseTable):
+    """By default it is in the Connection's own database."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _fill_in_origin(cls, values: dict[str, Any]) -> dict[str, Any]:
+        return {"origin": ("", values["name"])} | values
+
 
 class DeclaredTable(Table):
     """A table whose values arrive as text, and take the types that are declared for them."""
@@ -116,6 +165,9 @@ class DeclaredTable(Table):
         for column, type_ in self.columns.items():
             if not pgtypes.is_plain(type_):
                 raise ValueError(f"{column} must be numeric(p,s) or one of: {', '.join(pgtypes.PLAIN)}")
+        for column in self.spelling.formats:
+            if self.columns.get(column) not in pgtypes.TIMES:
+                raise ValueError(f"`formats` names {column}, which is not listed as a date or a time")
         return self
 
 
@@ -125,27 +177,39 @@ class ApiTable(DeclaredTable):
     params: dict[str, str] = {}
     records: str = "$"
     paginator: dict[str, str] = {"type": "header_link"}
+    # Where a page says how many records there are, or "none".
+    total: str | None = None
+    # Whether a record that its day no longer returns is deleted.
+    deletes: bool = False
 
 
-class FileTable(DeclaredTable):
-    """The rows of a day's files. The same key on another day is another row, so the day is part of the key."""
+class FileTable(DeclaredTable, Layout):
+    """The rows of a day's files. The same key on another day is another row, so the day is part of the key.
+
+    A table with no key has its rows numbered.
+    """
 
     @model_validator(mode="before")
     @classmethod
     def _add_the_day(cls, values: dict[str, Any]) -> dict[str, Any]:
-        key = [*values.get("key", ()), FILE_DATE]
-        columns = {**values.get("columns", {}), FILE_DATE: "date"}
-        return values | {"key": key, "columns": columns}
+        added = {FILE_DATE: "date"} if values.get("key") else {FILE_ROW: "bigint", FILE_DATE: "date"}
+        if own := added.keys() & set(values.get("columns", {})):
+            raise ValueError(f"Daybook adds a column {min(own)} of its own. Take it out of `columns`")
+        return values | {"key": [*(values.get("key") or ()), *added], "columns": {**values.get("columns", {}), **added}}
 
     @model_validator(mode="after")
-    def _has_a_key_and_a_path(self) -> Self:
-        if not (self.key_in_file and self.path.startswith("s3://") and "{day}" in self.path):
-            raise ValueError("it needs a key, and a path like s3://BUCKET/{day}/*.csv")
+    def _has_a_path(self) -> Self:
+        if not (self.path.startswith("s3://") and "{day}" in self.path):
+            raise ValueError("it needs a path like s3://BUCKET/{day}/*.csv")
         return self
 
     @property
+    def is_numbered(self) -> bool:
+        return self.key == [FILE_ROW, FILE_DATE]
+
+    @property
     def key_in_file(self) -> list[str]:
-        return self.key[:-1]
+        return [] if self.is_numbered else self.key[:-1]
 
 
 class Input(Config):
@@ -220,25 +284,44 @@ class Source(Config):
         return [self.daily_dag, self.reconcile_dag, *([self.refresh_dag] if self.can_read_today else [])]
 
 
-class PostgresSource(Source):
-    """A Postgres database."""
+class DatabaseSource(Source):
+    """A database of any kind."""
 
     can_read_today: ClassVar[bool] = True
 
-    kind: str = "postgres"
     refresh_minutes: int | None = Field(None, ge=1, le=24 * 60)
-    capture: Literal["cursors", "log"] = "cursors"
     tables: Mapping[str, DatabaseTable]
+
+
+class PostgresSource(DatabaseSource):
+    """A Postgres database."""
+
+    kind: str = "postgres"
+    capture: Literal["cursors", "log"] = "cursors"
+
+
+class MySqlSource(DatabaseSource):
+    """MySQL or MariaDB."""
+
+    tables: Mapping[str, MySqlTable]
 
 
 class HttpSource(Source):
     """A JSON API."""
 
     url: str = Field(pattern=r"^https?://")
-    auth: Literal["bearer", "basic", "api_key"] | None = None
+    auth: Literal["bearer", "basic", "api_key", "oauth2"] | None = None
+    token_url: str | None = Field(None, pattern=r"^https?://")
+    token_params: dict[str, str] = {}
     api_key_header: str = "X-Api-Key"
     look_back_days: int = Field(30, ge=1)
     tables: Mapping[str, ApiTable]
+
+    @model_validator(mode="after")
+    def _has_a_token_url_for_oauth2_alone(self) -> Self:
+        if (self.auth == "oauth2") != bool(self.token_url) or (self.token_params and not self.token_url):
+            raise ValueError("`auth: oauth2`, `token_url` and `token_params` go together")
+        return self
 
 
 class FileSource(Source):
@@ -259,7 +342,12 @@ class FileSource(Source):
         return self
 
 
-KINDS: dict[str, type[Source]] = {"postgres": PostgresSource, "http": HttpSource, "files": FileSource}
+KINDS: dict[str, type[Source]] = {
+    "postgres": PostgresSource,
+    "mysql": MySqlSource,
+    "http": HttpSource,
+    "files": FileSource,
+}
 
 
 def load_sources(home: Path) -> dict[str, Source]:

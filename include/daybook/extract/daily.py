@@ -35,16 +35,16 @@ def extract(
     If they reach the latest day that has ended, today so far is read with them, from the same snapshot.
     """
     wanted = days_to_read(site, source, [day for day in days if day not in leave], reextract)
-    return f"{days}: {_land(site, source, wanted, days.last, is_scheduled)}"
+    return f"{days}: {_land(site, source, wanted, days.last, is_scheduled, reextract)}"
 
 
 def extract_today(site: Site, source: Source) -> str:
     if not source.can_read_today:
         raise Refused(f"{source.name} is no database, so it can only be read a whole day at a time.")
-    return _land(site, source, [], date.max, is_scheduled=False)
+    return _land(site, source, [], date.max, is_scheduled=False, is_again=False)
 
 
-def _land(site: Site, source: Source, wanted: list[date], last_day: date, is_scheduled: bool) -> str:
+def _land(site: Site, source: Source, wanted: list[date], last_day: date, is_scheduled: bool, is_again: bool) -> str:
     extractor = extractor_of(site, source)
     with locks.extracting(site) as db:
         reaches_now = source.can_read_today and last_day >= last_ended(site.settings, locks.now(db))
@@ -53,4 +53,4 @@ def _land(site: Site, source: Source, wanted: list[date], last_day: date, is_sch
         if not (wanted or reaches_now or blocking or unread or extractor.has_more_to_read(db)):
             return "published already, so the source was left alone"
         erased = decisions.erased_keys(db, source.name)
-        return extractor.land(Request(wanted, is_scheduled, blocking, erased, unread, reaches_now))
+        return extractor.land(Request(wanted, is_scheduled, blocking, erased, unread, reaches_now, is_again))

@@ -51,6 +51,22 @@ def add_rows(
         spool.totals[day].add(Totals(len(batch), sums))
 
 
+def tombstones(table: Table, observed_at: datetime, keys: list[str]) -> Spool:
+    spool = Spool(table.columns)
+    add_rows(spool, table, None, arrow.keys_as_rows(keys, table.key, spool.schema), observed_at, [], is_deleted=True)
+    return spool
+
+
+def empty_columns(table: Table, spool: Spool) -> list[str]:
+    """A field may be absent all day. So may a name that is misspelt."""
+    empty = set(table.columns) - set(table.personal)
+    has_rows = False
+    for batch in (batch for day in list(spool.totals) for batch in spool.rows(day).read() if empty):
+        has_rows = has_rows or bool(len(batch))
+        empty = {name for name in empty if batch[name].null_count == len(batch)}
+    return [f"No row of {table.name} has a value for {', '.join(sorted(empty))}."] if empty and has_rows else []
+
+
 def last_of_each_key(rows: pa.Table, table: Table) -> pa.Array:
     """The position of the last row with each key, in order."""
     numbered = rows.select(table.key).append_column("_row", pa.arange(0, len(rows)))

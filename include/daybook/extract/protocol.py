@@ -25,6 +25,8 @@ class Request:
     unread: dict[str, set[date]] = field(default_factory=dict)
     # Also read today so far. Only a source that `can_read_today` is asked to.
     reaches_now: bool = False
+    # Someone has asked for these days to be read again.
+    is_again: bool = False
 
     def days_of(self, table: str) -> list[date]:
         return sorted({*self.days, *self.unread.get(table, ())})

@@ -77,6 +77,13 @@ def _has_key(batch: pa.RecordBatch, key: str) -> pa.Array:
     return reduce(pc.and_, matches)
 
 
+def keys_as_rows(keys: list[str], columns: list[str], schema: pa.Schema) -> pa.Table:
+    """Keys, which are JSON, in the schema's types."""
+    parsed = [json.loads(key, parse_float=str, parse_int=str) for key in keys]
+    texts = {name: pa.array([str(key[name]) for key in parsed], pa.string()) for name in columns}
+    return pa.table({name: values.cast(schema.field(name).type) for name, values in texts.items()})
+
+
 def chunks(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
     """Gather small batches into tables that are worth a row group."""
     held: list[pa.RecordBatch] = []

@@ -12,7 +12,7 @@ from daybook.core.days import Days, gaps, last_due
 from daybook.core.errors import Refused
 from daybook.core.postgres import Connection
 from daybook.core.site import Site
-from daybook.core.sources import PostgresSource, Source
+from daybook.core.sources import DatabaseSource, Source
 from daybook.ledger import builds, holds, incidents
 from daybook.ledger.coverage import Coverage, coverage
 from daybook.operations import held_logs
@@ -71,7 +71,7 @@ class _Round:
             yield from self._late_day(source, contracts[source.daily_dag], days)
             yield from self._gaps(source, contracts[source.daily_dag], days)
             yield from self._held_log(source, contracts[source.daily_dag])
-            if isinstance(source, PostgresSource) and source.refresh_dag in contracts and days.loaded:
+            if isinstance(source, DatabaseSource) and source.refresh_dag in contracts and days.loaded:
                 yield from self._late_refresh(source, contracts[source.refresh_dag])
         for contract in contracts.values():
             yield from self._slow_runs(contract)
@@ -104,7 +104,7 @@ class _Round:
             day=due,
         )
 
-    def _late_refresh(self, source: PostgresSource, contract: Contract) -> Iterator[Alert]:
+    def _late_refresh(self, source: DatabaseSource, contract: Contract) -> Iterator[Alert]:
         if not (source.refresh_minutes and self.site.settings.schedules):
             return
         dag = self.airflow.dag(source.refresh_dag)

@@ -11,7 +11,7 @@ from daybook.core.contracts import PARAMS, Contract, required_contract
 from daybook.core.errors import Refused
 from daybook.core.settings import Settings
 from daybook.core.site import Site
-from daybook.core.sources import PostgresSource
+from daybook.core.sources import DatabaseSource
 from daybook.orchestration import assets
 from daybook.orchestration.connections import open_site
 from daybook.orchestration.timetable import BackfillsLast, BusinessDayTimetable
@@ -65,7 +65,7 @@ def _schedule(contract: Contract, site: Site) -> Any:
         return None
     if contract.trigger == "refresh":
         source = site.sources[site.source_of_dag(contract.dag_id) or ""]
-        minutes = source.refresh_minutes if isinstance(source, PostgresSource) else None
+        minutes = source.refresh_minutes if isinstance(source, DatabaseSource) else None
         return DeltaTriggerTimetable(timedelta(minutes=minutes)) if minutes else None
     an_hour_later = f"{settings.run_at.minute} {(settings.run_at.hour + 1) % 24} * * *"
     named = {"after_daily": an_hour_later, "every_five_minutes": "*/5 * * * *"}

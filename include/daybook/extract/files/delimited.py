@@ -1,64 +1,74 @@
-"""CSV, with any usual separator, a title above the header, and empty rows."""
+"""CSV, with any usual separator."""
 
 import csv
 import io
+import re
 from collections.abc import Iterator
 from itertools import islice
 
-import pyarrow as pa
-
-from daybook.extract.text.texts import BadInput, Texts, positions, same_name
+from daybook.core.sources import Layout
+from daybook.extract.files import grids
+from daybook.extract.text.texts import BadInput
 
 SEPARATORS = ",;\t|"
-TITLE_LINES = 50
-CHUNK_ROWS = 50_000
+# Two cells that were one number, such as 1,234.50 or 12,50.
+SPLIT_NUMBER = re.compile(r"(^|,)-?\d{1,3},\d{2,3}(\.\d+)?(,|$)")
 
 
-def read_csv(text: str, wanted: list[str]) -> Texts:
-    title_lines, separator = _find_header(text, wanted)
-    body = islice(io.StringIO(text, newline=""), title_lines, None)
+def open_csv(text: str, wanted: list[str] | None, layout: Layout) -> tuple[list[str], int, grids.Rows, str]:
+    """Its header, the line of that, the rows below, and its separator."""
+    title_lines, separator = _find_header(text, wanted, layout)
+    rows = _rows(text, title_lines, separator)
+    line, header = (0, layout.header) if layout.header else next(rows)
+    is_cut = not text.endswith(("\n", "\r"))
+    return header, line, _of_one_width(rows, header, layout, separator, is_cut), separator
+
+
+def _rows(text: str, title_lines: int, separator: str) -> Iterator[tuple[int, list[str]]]:
     csv.field_size_limit(len(text) + 1)
+    body = islice(io.StringIO(text, newline=""), title_lines, None)
     reader = csv.reader(body, delimiter=separator, skipinitialspace=True, strict=True)
-    chunks: dict[str, list[pa.Array]] = {name: [] for name in wanted}
-    lines: list[int] = []
-
-    def rows(header: list[str]) -> Iterator[list[str]]:
-        width = max(place for place, name in enumerate(header, 1) if name.strip())
-        for row in reader:
-            if row == header or not "".join(row).strip():
-                continue
-            line = title_lines + reader.line_num
-            if len(row) < width or "".join(row[len(header) :]).strip():
-                remedy = f"Quote values that contain {separator!r}, and remove totals and notes"
-                raise BadInput(line, f"it has {len(row)} values, and the header has {width}. {remedy}")
-            lines.append(line)
-            yield row
-
+    line = title_lines
     try:
-        header = next(reader)
-        places = positions(header, wanted, title_lines + 1)
-        remaining = rows(header)
-        while chunk := list(islice(remaining, CHUNK_ROWS)):
-            for name, place in zip(wanted, places, strict=True):
-                chunks[name].append(pa.array([row[place].strip() or None for row in chunk], pa.string()))
+        for row in reader:
+            line = title_lines + reader.line_num
+            yield line, row
     except csv.Error as error:
-        last_good = lines[-1] if lines else title_lines + 1
-        raise BadInput(last_good + 1, f"its quotes do not pair up ({error}). Save it again as CSV") from None
-    columns = {name: pa.chunked_array(each, pa.string()).combine_chunks() for name, each in chunks.items()}
-    return Texts(columns, pa.array(lines, pa.int64()), expects_point=separator == ",")
+        raise BadInput(line + 1, f"its quotes do not pair up ({error}). Save it again as CSV") from None
 
 
-def _find_header(text: str, wanted: list[str]) -> tuple[int, str]:
-    """The number of lines above the header, and its separator. The header is what gives the most wanted names."""
-    names = set(map(same_name, wanted))
-    most = 0
-    best = None
-    for number, line in enumerate(islice(io.StringIO(text[: 1 << 20], newline=""), TITLE_LINES)):
-        for separator in SEPARATORS:
-            found = len(names.intersection(map(same_name, line.split(separator))))
-            if found > most:
-                most = found
-                best = (number, separator)
-    if not best:
-        raise BadInput(None, f"none of its first {TITLE_LINES} lines is a header. Add one: {','.join(wanted)}")
-    return best
+def _of_one_width(rows: grids.Rows, header: list[str], layout: Layout, separator: str, is_cut: bool) -> grids.Rows:
+    """A row with a cell too many has shifted, even if that cell is empty. Unless every row ends with a separator."""
+    widths: dict[int, int] = {}
+    all_look_split = separator == ","
+    last = (0, header)
+    for line, row in rows:
+        if "".join(row).strip() and row != header and not (layout.skip and any(map(layout.is_skipped, row))):
+            widths.setdefault(len(row), line)
+            all_look_split = all_look_split and len(row) > len(header) and bool(SPLIT_NUMBER.search(",".join(row)))
+            last = (line, row)
+        yield line, row
+    widest = max(widths, default=0)
+    if widest > len(header) and (len(widths) > 1 or all_look_split):
+        raise grids.wrong_width(widths[widest], widest, len(header))
+    if is_cut and len(last[1]) < widest and list(widths.values())[-1] == last[0] and len(last[1]) < len(header) - 1:
+        raise BadInput(last[0], "it ends in the middle of a row. Write the file again")
+
+
+def _find_header(text: str, wanted: list[str] | None, layout: Layout) -> tuple[int, str]:
+    """The number of lines above the header, and the separator."""
+    lines = list(islice(io.StringIO(text[: 1 << 20], newline=""), grids.TITLE_LINES))
+    if layout.header:
+        return 0, max(SEPARATORS, key=lambda each: sum(len(_cells(line, each)) == len(layout.header) for line in lines))
+    scores = {
+        (number, separator): grids.likeness(_cells(line, separator), wanted)
+        for number, line in enumerate(lines)
+        for separator in SEPARATORS
+    }
+    if not any(scores.values()):
+        raise grids.no_header(wanted)
+    return max(scores, key=scores.__getitem__)
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    return next(csv.reader([line.rstrip("\r\n")[:100_000]], delimiter=separator, skipinitialspace=True), [])

@@ -12,7 +12,7 @@ import pyarrow as pa
 from daybook.core.errors import Blocked, NotYet
 from daybook.core.s3 import split_url
 from daybook.core.site import Site
-from daybook.core.sources import FILE_DATE, FileSource, FileTable
+from daybook.core.sources import FileSource, FileTable
 from daybook.extract import declared
 from daybook.extract.files.reader import MAX_BYTES, read_file
 
@@ -62,12 +62,11 @@ class Drop:
             raise NotYet(f"{url} changed while it was being read.")
         if response["ContentLength"] > MAX_BYTES:
             raise Blocked(f"{url}: it is over 1 GiB. Split it.")
-        types = declared.arrow_types(self.table)
-        del types[FILE_DATE]
         table = self.table
-        return read_file(
-            url, response["Body"].read(), types, table.key_in_file, self.zone, table.spelling, table.personal
-        )
+        added = set(table.key) - set(table.key_in_file)
+        types = {name: type_ for name, type_ in declared.arrow_types(table).items() if name not in added}
+        data = response["Body"].read()
+        return read_file(url, data, types, table.key_in_file, self.zone, table.spelling, table.personal, layout=table)
 
 
 def _is_data(path: str) -> bool:

@@ -1,21 +1,22 @@
 """Lands dropped files. A day's files are that day's rows, so a corrected file replaces what the earlier one gave."""
 
 import io
-import json
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import date, datetime
 from functools import partial
 from hashlib import sha256
+from itertools import combinations
 
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from daybook.core.days import Days
 from daybook.core.errors import Blocked
-from daybook.core.postgres import Connection
+from daybook.core.postgres import Connection, scalar, sql
 from daybook.core.site import Site
-from daybook.core.sources import FILE_DATE, FileSource, FileTable, Table
+from daybook.core.sources import FILE_DATE, FILE_ROW, FileSource, FileTable
 from daybook.extract import declared
 from daybook.extract.files.drops import Drop, File
 from daybook.extract.landing import Landing
@@ -44,20 +45,25 @@ class FileExtractor:
         observed_at = declared.observe(self.site)
         staged = self.site.lake.etags(f"{paths.STAGED}{self.source.name}/")
         read: list[_ReadDay] = []
+        notes: list[str] = []
         for name, drop in self.drops.items():
             spool = Spool(drop.table.columns)
             for day, files in drop.files(request.days_of(name)).items():
                 if files:
                     parts = [self._rows(file, staged) for file in files]
-                    rows = _one_row_a_key(drop.table, day, files, parts)
+                    if not request.is_again:
+                        self._require_none_emptied(drop.table, day, files, parts)
+                    keyed = _numbered if drop.table.is_numbered else _one_row_a_key
+                    rows = keyed(drop.table, day, files, parts)
                     declared.add_rows(spool, drop.table, day, rows, observed_at, request.erased.get(name, []))
                 read.append(_ReadDay(drop.table, day, files, spool))
+            notes += declared.empty_columns(drop.table, spool)
 
         landed = sum(self._land_day(each, observed_at, request.is_scheduled) for each in read)
         used = [file for each in read for file in each.files]
         for path in staged.keys() & map(self._staged_path, used):
             self.site.lake.delete(path)
-        return f"{landed:,} rows from {len(used):,} files"
+        return "\n".join([f"{landed:,} rows from {len(used):,} files", *notes])
 
     def reconcile(self, loaded: set[date], erased: Keys) -> str:
         with self.site.warehouse() as db:
@@ -93,10 +99,25 @@ class FileExtractor:
             return pq.read_table(io.BytesIO(self.site.lake.read(path)))
         return self.drops[file.table].read(file)
 
+    def _require_none_emptied(self, table: FileTable, day: date, files: list[File], parts: list[pa.Table]) -> None:
+        """An export that has failed often leaves an empty file in the place of the full one."""
+        if all(map(len, parts)):
+            return
+        with self.site.warehouse() as db:
+            read = loads.files_read(db, table).get(day, [])
+            count = sql("select count(*) from {raw} where _day = {day}", raw=table.raw, day=day)
+            earlier = scalar(db, count) if read else 0
+        emptied = [file for file, part in zip(files, parts, strict=True) if not len(part) and file.version not in read]
+        if emptied and earlier > sum(map(len, parts)):
+            raise Blocked(
+                f"{emptied[0].path} has no rows, and {day} had {earlier:,}. Nothing was deleted. Put the full file back,"
+                f" or if those rows are really gone:  {Days(day, day).command(table.source)} --reextract"
+            )
+
     def _land_day(self, read: "_ReadDay", observed_at: datetime, is_scheduled: bool) -> int:
         landing = Landing(self.site.lake, read.table, observed_at, is_scheduled, [file.version for file in read.files])
         # With no file at all, the drop has more likely expired than been corrected to nothing.
-        tombstones = partial(_tombstones, read.table, observed_at) if read.files else None
+        tombstones = partial(declared.tombstones, read.table, observed_at) if read.files else None
         return landing.days([read.day], read.spool, tombstones)
 
     def _corrected_days(self, db: Connection, days: Collection[date]) -> set[date]:
@@ -120,6 +141,16 @@ class _ReadDay:
     spool: Spool
 
 
+def _numbered(table: FileTable, day: date, files: list[File], parts: list[pa.Table]) -> pa.Table:
+    """Equal lines are rows of their own. But two equal files are one that was dropped twice."""
+    for (file, part), (other, other_part) in combinations(zip(files, parts, strict=True), 2):
+        if len(part) and part.equals(other_part):
+            raise Blocked(f"{file.path} and {other.path} have the same rows, which would count twice. Remove one.")
+    rows = pa.concat_tables(parts)
+    rows = rows.append_column(FILE_ROW, pa.arange(1, len(rows) + 1))
+    return rows.append_column(FILE_DATE, arrow.constant(day, pa.date32(), len(rows)))
+
+
 def _one_row_a_key(table: FileTable, day: date, files: list[File], parts: list[pa.Table]) -> pa.Table:
     rows = pa.concat_tables(parts)
     rows = rows.append_column(FILE_DATE, arrow.constant(day, pa.date32(), len(rows)))
@@ -135,12 +166,6 @@ def _one_row_a_key(table: FileTable, day: date, files: list[File], parts: list[p
         "a key" if table.has_personal_key else ", ".join(f"{name} {rows[name][repeated]}" for name in table.key_in_file)
     )
     raise Blocked(
-        f"{' and '.join(holders)}: {key} is there twice. Keep one row; a corrected file takes the old one's name."
+        f"{' and '.join(holders)}: {key} is there twice. A corrected file takes the old one's name."
+        f" If both rows are right, list another `key` in include/sources/{table.source}.yml, or none."
     )
-
-
-def _tombstones(table: Table, observed_at: datetime, keys: list[str]) -> Spool:
-    spool = Spool(table.columns)
-    rows = pa.Table.from_pylist([json.loads(key) for key in keys])
-    declared.add_rows(spool, table, None, rows, observed_at, erased=[], is_deleted=True)
-    return spool

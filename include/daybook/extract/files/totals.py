@@ -1,31 +1,64 @@
-"""Finds a row of totals, which would count every amount twice."""
+"""Finds a row that sums up the others, such as a total or a balance. As data, it would count their amounts twice."""
 
+from collections.abc import Callable, Iterator
 from math import isclose
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from daybook.core.sources import Layout
 from daybook.extract.text.numbers import is_number
+from daybook.extract.text.texts import BadInput
 
-LABEL = r"(^|\s)((sub-?)?total[es]?|totaal|sum|summ?a|\w*summe|gesamt\w*|razem|итого|合[计計])($|[\s:])"
+TOTAL = r"(^|\s)((sub-?)?total[es]?|totaal|sum|summ?a|\w*summe|gesamt\w*|razem|итого|合[计計])($|[\s:])"
+# Nothing else is called so.
+SURELY = (
+    r"^((opening|closing|beginning|ending|starting|previous|final) balance\b.*|(balance )?(brought|carried) forward"
+    r"|balance [bc]/[fd]|(anfangs|end|schluss)(saldo|bestand)|(grand |sub-? ?)totals?"
+    r"|(total:? )?\(?\d+ (rows?|records?|lines|entries|transactions)\b.*)\W*$"
+)
+# So many rows seldom add up to the next one by chance.
+ENOUGH_ROWS = 3
 
 
-def totals_row(table: pa.Table, key: list[str]) -> int | None:
-    """A row with a key such as "Grand total" and a number that is about the sum of the others, or the first subtotal.
+def require_no_summary(table: pa.Table, key: list[str], layout: Layout, line_of: Callable[[int], int]) -> None:
+    labels = [name for name in key or table.column_names if table[name].type == pa.string()]
+    for name in labels:
+        for row in _summaries(table, name):
+            if not layout.is_kept(table[name][row].as_py() or ""):
+                remedy = "List its label under `skip`, or under `keep` if it is data"
+                raise BadInput(line_of(row), f"it is a total or a balance of the other rows. {remedy}")
+    if not key and (bare := _bare_total(table)) is not None:
+        raise BadInput(line_of(bare), "it is a total of the other rows, with no label. Remove it")
 
-    The label alone proves nothing, for a supplier may be called so. Labels in other columns leave the key empty.
-    """
-    numbers = [column for column in table.columns if is_number(column.type)]
-    for labels in (table[name] for name in key if table[name].type == pa.string()):
-        is_labelled = pc.match_substring_regex(labels, LABEL, ignore_case=True)
-        rows = pc.indices_nonzero(is_labelled).to_pylist()
-        if not rows:
-            continue
-        for column in numbers:
-            values = [float(each or 0) for each in column.filter(is_labelled).to_pylist()]
-            others = float(pc.sum(column.filter(pc.invert(is_labelled))).as_py() or 0)
-            subtotals = (rows[0], sum(values))
-            for row, value in [*zip(rows, values, strict=True), subtotals]:
-                if others and isclose(value, others, rel_tol=0.001):
-                    return int(row)
-    return None
+
+def _summaries(table: pa.Table, label: str) -> Iterator[int]:
+    """A word such as "total" alone proves nothing, for a supplier may be called so."""
+    labels = table[label].combine_chunks()
+    yield from pc.indices_nonzero(pc.match_substring_regex(labels, SURELY, ignore_case=True)).to_pylist()
+    is_labelled = pc.fill_null(pc.match_substring_regex(labels, TOTAL, ignore_case=True), False)
+    yield from _adding_up(table, is_labelled)
+    # In any language: a last row that is a word, below rows that are numbered.
+    is_word = pc.fill_null(pc.invert(pc.match_substring_regex(labels, r"\d")), False)
+    if len(table) > ENOUGH_ROWS and pc.index(is_word, True).as_py() == len(table) - 1:
+        yield from _adding_up(table, is_word)
+
+
+def _bare_total(table: pa.Table) -> int | None:
+    """A last row that has numbers, and lacks something that every other row has."""
+    above = table.slice(0, max(len(table) - 1, 0))
+    lacks = any(table[name].null_count == 1 and not above[name].null_count for name in table.column_names)
+    if len(table) < ENOUGH_ROWS or not lacks:
+        return None
+    return next(_adding_up(table, pc.equal(pa.arange(0, len(table)), len(above))), None)
+
+
+def _adding_up(table: pa.Table, is_suspect: pa.Array) -> Iterator[int]:
+    """Those with a number that is about the sum of the other rows; or the first, if they add up to that together."""
+    rows = pc.indices_nonzero(is_suspect).to_pylist()
+    for column in (column for column in table.columns if rows and is_number(column.type)):
+        values = [float(each or 0) for each in column.filter(is_suspect).to_pylist()]
+        others = float(pc.sum(column.filter(pc.invert(is_suspect))).as_py() or 0)
+        for row, value in [*zip(rows, values, strict=True), (rows[0], sum(values))]:
+            if others and isclose(value, others, rel_tol=0.001):
+                yield int(row)

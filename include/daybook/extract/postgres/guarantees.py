@@ -6,6 +6,7 @@ from psycopg.sql import Composable, Identifier
 from daybook.core.errors import Blocked
 from daybook.core.postgres import Connection, names, scalar, scalars, sql, sql_file
 from daybook.core.sources import DatabaseTable
+from daybook.extract.database.catalog import unsound_key
 
 SHOWN_KEYS = 10
 
@@ -40,10 +41,7 @@ def has_sound_key(db: Connection, table: DatabaseTable) -> bool:
 def require_sound_key(db: Connection, table: DatabaseTable, rows: Composable, wanted: Composable) -> None:
     """Of the `wanted` rows, against all. Two rows with one key would be taken for two versions of one row."""
     parts = {"key": names(table.key), "rows": rows, "wanted": wanted, "shown": SHOWN_KEYS}
-    where = f"{'.'.join(table.origin)} ({table.source})"
-    remedy = f"Mend those rows, or list a `key` that is unique in include/sources/{table.source}.yml."
     if scalar(db, sql("select true from {rows} t where {wanted} and not row({key}) is not null limit 1", **parts)):
-        raise Blocked(f"{where} has a row whose key, {', '.join(table.key)}, is null. {remedy}")
+        raise unsound_key(table, None)
     if repeated := scalars(db, sql_file(__file__, "repeated_keys.sql", **parts)):
-        which = "" if table.has_personal_key else f" {' '.join(repeated)}"
-        raise Blocked(f"{where} has more than one row with the key {','.join(table.key)}{which}. {remedy}")
+        raise unsound_key(table, repeated)

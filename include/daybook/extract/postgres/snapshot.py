@@ -11,7 +11,7 @@ import pyarrow as pa
 from psycopg.sql import SQL, Composable, Identifier
 
 from daybook.core import pgtypes
-from daybook.core.days import ONE_DAY, Days, day_of, midnight
+from daybook.core.days import ONE_DAY, Days, midnight
 from daybook.core.postgres import (
     Connection,
     cast,
@@ -29,8 +29,11 @@ from daybook.core.site import Site
 from daybook.core.sources import DatabaseTable, PostgresSource
 from daybook.core.threads import read_ahead
 from daybook.core.totals import Totals
-from daybook.extract.postgres import catalog, guarantees, replica
-from daybook.extract.postgres.window import Window
+from daybook.extract.database.catalog import checked_types
+from daybook.extract.database.snapshot import KEYS_AT_ONCE, Snapshot, in_parts
+from daybook.extract.database.window import Window
+from daybook.extract.postgres import guarantees, replica
+from daybook.extract.postgres.catalog import PostgresCatalog
 from daybook.extract.protocol import Keys
 from daybook.extract.spool import Spool
 from daybook.lake import arrow
@@ -44,30 +47,27 @@ CLAMPED = (
 )
 # In the query that counts, the days of a row's cursors start at this column.
 FIRST_POSITION_COLUMN = 4
-KEYS_AT_ONCE = 100_000
 
 
-class Snapshot:
-    """The source as it was at `observed_at`. Any number of threads can read it, each on a connection of its own."""
+class PostgresSnapshot(Snapshot):
+    """Any number of threads can read it, each on a connection of its own."""
+
+    tables_at_once = 2
 
     def __init__(
         self, site: Site, source: PostgresSource, db: Connection, name: str, observed_at: datetime, erased: Keys
     ) -> None:
-        self.settings = site.settings
-        self.source = source
-        self.observed_at = observed_at
-        self.erased = erased
-        self.types = {name: catalog.checked_types(db, table) for name, table in source.tables.items()}
-        for table in source.tables.values():
+        super().__init__(site, source, observed_at, erased)
+        catalog = PostgresCatalog(db)
+        tables = source.tables
+        self.types = {name: checked_types(catalog.stored_types(table.origin), table) for name, table in tables.items()}
+        for table in tables.values():
             guarantees.require_every_row(db, table)
-        self._unsound = {name for name, table in source.tables.items() if not guarantees.has_sound_key(db, table)}
-        self._own_types = {name: column_types(db, Identifier(*table.origin)) for name, table in source.tables.items()}
+        self._unsound = {name for name, table in tables.items() if not guarantees.has_sound_key(db, table)}
+        self._own_types = {name: column_types(db, Identifier(*table.origin)) for name, table in tables.items()}
+        self.own_columns = {name: list(types) for name, types in self._own_types.items()}
         self._url = site.url_of(source.connection)
         self._joining = [BEGIN, sql("set transaction snapshot {name}", name=name).as_string()]
-
-    @property
-    def today(self) -> date:
-        return day_of(self.observed_at, self.settings.timezone)
 
     @contextmanager
     def connection(self) -> Iterator[Connection]:
@@ -75,12 +75,13 @@ class Snapshot:
             db.execute("; ".join(self._joining))
             yield db
 
-    def window(self, table: DatabaseTable, days: Days) -> Window:
-        return Window(self.settings, self.source, table, days)
-
-    def unlisted_columns(self, table: DatabaseTable) -> list[str]:
-        listed = {*table.columns, *table.left_out}
-        return [column for column in self._own_types[table.name] if column not in listed]
+    @contextmanager
+    def in_postgres(
+        self, table: DatabaseTable, types: dict[str, str], days: Days | None = None
+    ) -> Iterator[tuple[Connection, Composable]]:
+        self.require_sound_key(table, self.window(table, days).contains() if days else sql("true"))
+        with self.connection() as db:
+            yield db, self.relation(table, types)
 
     def relation(self, table: DatabaseTable, types: dict[str, str] | None = None) -> Composable:
         """The table's listed columns in the types that raw keeps them in, less what has been erased."""
@@ -100,14 +101,12 @@ class Snapshot:
                 guarantees.require_sound_key(db, table, self.relation(table), wanted)
 
     def read_days(self, table: DatabaseTable, days: Days) -> Spool:
-        """One scan for all the days. A row goes to each day that one of its cursors falls in."""
         window = self.window(table, days)
         self.require_sound_key(table, window.contains())
         rows = sql("(select * from {table} t where {wanted})", table=self.relation(table), wanted=window.contains())
         return self._read(table, rows, window)
 
     def read_keys(self, table: DatabaseTable, keys: list[str]) -> Spool:
-        """The rows with these keys, given as JSON objects, and a tombstone for each that is gone."""
         wanted = sql("({key}) in (select * from {keys})", key=names(table.key), keys=self._as_rows(table, keys))
         self.require_sound_key(table, wanted)
         types = self.types[table.name]
@@ -126,7 +125,6 @@ class Snapshot:
         return self._read(table, rows, window=None)
 
     def sort_keys(self, table: DatabaseTable, keys: list[str], spans: list[Days]) -> tuple[list[str], list[str]]:
-        """Those whose rows are in these days, and the others."""
         if not (keys and spans):
             return [], keys
         inside: set[int] = set()
@@ -237,10 +235,6 @@ class Snapshot:
         return totals, as_text
 
 
-def in_parts(keys: list[str]) -> Iterator[list[str]]:
-    return (keys[start : start + KEYS_AT_ONCE] for start in range(0, len(keys), KEYS_AT_ONCE))
-
-
 def _as_read(field: pa.Field) -> Composable:
     """The driver's own reading is only trusted for the types that it gives exactly."""
     if field.type == pa.string() or pa.types.is_decimal(field.type):
@@ -249,7 +243,7 @@ def _as_read(field: pa.Field) -> Composable:
 
 
 @contextmanager
-def open_snapshot(site: Site, source: PostgresSource, last_day: date, erased: Keys) -> Iterator[Snapshot]:
+def open_snapshot(site: Site, source: PostgresSource, last_day: date, erased: Keys) -> Iterator[PostgresSnapshot]:
     """A snapshot that holds every commit made up to the end of `last_day`."""
     end = midnight(last_day + ONE_DAY, site.settings.timezone)
     with connect(site.url_of(source.connection)) as db:
@@ -258,4 +252,4 @@ def open_snapshot(site: Site, source: PostgresSource, last_day: date, erased: Ke
             db.execute(BEGIN)
             name = scalar(db, "select pg_export_snapshot()")
         db.execute("set local idle_in_transaction_session_timeout = 0")
-        yield Snapshot(site, source, db, name, observed_at, erased)
+        yield PostgresSnapshot(site, source, db, name, observed_at, erased)

@@ -1,4 +1,4 @@
--- Each table that the role can read, with its best key. A partitioned table is read through its parent alone.
+-- Each table and view that the role can read, with its best key. A partitioned table is read through its parent alone.
 select
     nspname as schema,
     relname as name,
@@ -13,7 +13,7 @@ select
         where indrelid = pg_class.oid and indisunique and indisvalid and indpred is null and indexprs is null
             and not exists (
                 select from pg_attribute
-                where attrelid = indrelid and attnum = any(indkey[:indnkeyatts - 1]) and not attnotnull
+                where attrelid = indrelid and attnum = any(indkey[:indnkeyatts - 1]) and not attnotnull and relkind <> 'm'
             )
         order by indisprimary desc, indnkeyatts, indexrelid
         limit 1
@@ -30,11 +30,12 @@ select
         join pg_attribute on attrelid = indrelid and attnum = indkey[0]
         where indpred is null and (indrelid = pg_class.oid or indrelid in (select relid from pg_partition_tree(pg_class.oid)))
     ) as indexed,
-    has_table_privilege(pg_class.oid, 'insert, update, delete, truncate') as is_writable
+    has_table_privilege(pg_class.oid, 'insert, update, delete, truncate') as is_writable,
+    relkind in ('v', 'm') as is_view
 from pg_class
 join pg_namespace on pg_namespace.oid = relnamespace
 where
-    relkind in ('r', 'p')
+    (relkind in ('r', 'p', 'v') or (relkind = 'm' and relispopulated))
     and not relispartition
     and nspname !~ '^(pg_|information_schema$)'
     and has_schema_privilege(relnamespace, 'usage')

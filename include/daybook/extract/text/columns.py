@@ -6,13 +6,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from daybook.core.sources import Spelling
-from daybook.extract.text import numbers, times
+from daybook.extract.text import money, numbers, time_columns
 from daybook.extract.text.texts import BadInput, BadValue, Texts, convert_each, refuse_any
 
 BOOLEANS = {
     **dict.fromkeys(("true", "t", "yes", "y", "1"), True),
     **dict.fromkeys(("false", "f", "no", "n", "0"), False),
 }
+# In a column that is not text, these can mean nothing else. Among numbers, a dash is accountants' zero.
+NOTHING = pa.array(["", "null", "none", "nil", "n/a", "na", "nan", "nat", r"\n", "(null)", "<na>"])
 
 
 def to_types(
@@ -30,27 +32,36 @@ def to_types(
 
 
 def _typed(texts: Texts, types: dict[str, pa.DataType], zone: ZoneInfo, spelling: Spelling) -> pa.Table:
-    columns = {name: each if types[name] == pa.string() else _trimmed(each) for name, each in texts.columns.items()}
-    numeric = {name: values for name, values in columns.items() if numbers.is_number(types[name])}
+    columns = {name: _with_nulls(values, types[name], spelling) for name, values in texts.columns.items()}
+    numeric = {
+        name: money.as_signed_digits(name, values, spelling.negative)
+        for name, values in columns.items()
+        if numbers.is_number(types[name])
+    }
     temporal = {name: values for name, values in columns.items() if pa.types.is_temporal(types[name])}
     mark = spelling.decimal or numbers.decimal_mark(numeric, texts.expects_point)
-    order = spelling.date_order or times.date_order(temporal)
+    columns |= time_columns.to_times(temporal, types, zone, spelling)
     for name, values in columns.items():
         if name in numeric:
-            columns[name] = numbers.to_numbers(name, values, types[name], mark)
-        elif name in temporal:
-            columns[name] = times.to_times(name, values, types[name], zone, is_day_first=order == "dmy")
+            columns[name] = numbers.to_numbers(name, numeric[name], types[name], mark)
         elif types[name] == pa.bool_():
             columns[name] = convert_each(name, values, types[name], _boolean, "is not true or false")
-        else:
+        elif name not in temporal:
             has_nul = pc.match_substring(values, "\0")
             refuse_any(name, values, has_nul, "has a NUL character, which Postgres cannot store. Remove it")
     return pa.table(columns)
 
 
-def _trimmed(values: pa.Array) -> pa.Array:
+def _with_nulls(values: pa.Array, type_: pa.DataType, spelling: Spelling) -> pa.Array:
+    if spelling.nulls:
+        values = pc.if_else(pc.is_in(values, pa.array(spelling.nulls)), None, values)
+    if type_ == pa.string():
+        return values
     values = pc.utf8_trim_whitespace(values)
-    return pc.if_else(pc.equal(values, ""), None, values)
+    is_nothing = pc.is_in(pc.ascii_lower(values), NOTHING)
+    if not numbers.is_number(type_):
+        is_nothing = pc.or_(is_nothing, pc.equal(values, "-"))
+    return pc.if_else(is_nothing, None, values)
 
 
 def _boolean(text: str) -> bool:

@@ -1,18 +1,25 @@
-"""Numbers, with either decimal mark and any usual grouping of thousands."""
+"""Numbers, with either decimal mark and any usual grouping of digits."""
 
-from decimal import Decimal
+from decimal import Context, Decimal
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from daybook.extract.text.texts import convert_each, refuse_any
+from daybook.extract.text.texts import SURE_POINT, convert_each, refuse_any
 
-SPACERS = r" '\x{2019}\x{a0}\x{202f}"
+SPACERS = r" '\x{2019}\x{a0}\x{202f}\x{2009}"
+# So many digits are what a program prints of a float that has gathered an error.
+FLOAT_DIGITS = range(15, 18)
+FLOAT_ERROR = Decimal("2e-15")
+# An error that earlier sums have left is at least this many places beyond the scale.
+NOISE_PLACES = 5
+WIDE = Context(prec=80)
 
 
 def _pattern(mark: str, group: str) -> str:
-    """Thousands are grouped in threes, and never start with a zero."""
-    whole = rf"(\d+|[1-9]\d{{0,2}}([{group}{SPACERS}]\d{{3}})+)"
+    """Digits are grouped in threes, or in twos before the last three as in India. A group never starts with a zero."""
+    between = f"[{group}{SPACERS}]"
+    whole = rf"(\d+|[1-9]\d{{0,2}}({between}\d{{3}})+|[1-9]\d?({between}\d\d)+{between}\d{{3}})"
     digits = rf"({whole}([{mark}]\d*)?|[{mark}]\d+)"
     return rf"^[+-]?{digits}([eE][+-]?\d{{1,3}})?$"
 
@@ -42,6 +49,7 @@ def decimal_mark(columns: dict[str, pa.Array], expects_point: bool) -> str:
 
 
 def to_numbers(name: str, values: pa.Array, type_: pa.DataType, mark: str) -> pa.Array:
+    values = pc.replace_substring(values, SURE_POINT, mark)
     fits = pc.match_substring_regex(values, NUMBERS[mark])
     refuse_any(name, values, pc.invert(fits), f"is not a number with {mark!r} before its decimals")
     ungrouped = pc.replace_substring_regex(values, rf"[^\deE+{mark}-]", "")
@@ -53,13 +61,26 @@ def to_numbers(name: str, values: pa.Array, type_: pa.DataType, mark: str) -> pa
     try:
         return plain.cast(type_)
     except pa.ArrowInvalid:
-        return convert_each(name, plain, type_, lambda text: _exactly(text, type_), f"does not fit {type_}")
+        problem = f"does not fit {_name_of(type_)}. Declare a wider type"
+        return convert_each(name, plain, type_, lambda text: _exactly(text, type_), problem)
+
+
+def _name_of(type_: pa.DataType) -> str:
+    return f"numeric({type_.precision},{type_.scale})" if pa.types.is_decimal(type_) else str(type_)
 
 
 def _exactly(text: str, type_: pa.DataType) -> int | Decimal | float:
+    if pa.types.is_floating(type_):
+        return float(text)
     number = Decimal(text)
-    if pa.types.is_integer(type_):
-        if number != int(number):
-            raise ValueError(text)
-        return int(number)
-    return number if pa.types.is_decimal(type_) else float(number)
+    scale = type_.scale if pa.types.is_decimal(type_) else 0
+    rounded = number.quantize(Decimal(1).scaleb(-scale), context=WIDE)
+    if rounded != number and not _is_noise(number, rounded, scale):
+        raise ValueError(text)
+    return rounded if pa.types.is_decimal(type_) else int(rounded)
+
+
+def _is_noise(number: Decimal, rounded: Decimal, scale: int) -> bool:
+    """As in 26.999999999999996, or in 0.30000000000000004."""
+    allowed = max(abs(number) * FLOAT_ERROR, Decimal(1).scaleb(-scale - NOISE_PLACES))
+    return len(number.as_tuple().digits) in FLOAT_DIGITS and abs(number - rounded) <= allowed

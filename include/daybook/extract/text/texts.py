@@ -1,4 +1,4 @@
-"""Columns of text, found by their names, and what can be wrong with them."""
+"""Columns of text, and what can be wrong with them."""
 
 import re
 from collections.abc import Callable, Collection
@@ -10,6 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 QUOTED = re.compile(r"'[^']*\d[^']*'")
+# The decimal point of a number that its format had typed as one, as JSON does. No spelling applies to it.
+SURE_POINT = "\N{MIDDLE DOT}"
 
 
 class BadInput(Exception):
@@ -32,7 +34,8 @@ class BadValue(Exception):
     """What is wrong with the value in one row of a column."""
 
     def __init__(self, column: str, values: pa.Array, row: int, problem: str) -> None:
-        super().__init__(f"{column} is {values[row].as_py()!r}, which {problem}")
+        shown = str(values[row].as_py()).replace(SURE_POINT, ".")
+        super().__init__(f"{column} is {shown!r}, which {problem}")
         self.column = column
         self.row = row
         self.problem = problem
@@ -51,24 +54,15 @@ class Texts:
         return int(self.lines[row].as_py()) if self.lines else row + 1
 
 
-def same_name(name: str) -> str:
-    """Invoice ID, invoice_id and InvoiceId are one column."""
-    return re.sub(r"[\W_]", "", name.casefold())
-
-
-def positions(header: list[str], wanted: list[str], line: int | None) -> list[int]:
-    names = [same_name(name) for name in header]
-    if missing := [name for name in wanted if same_name(name) not in names]:
-        raise BadInput(line, f"there is no column {', '.join(missing)}. Add it, or name it so")
-    if repeated := [name for name in wanted if names.count(same_name(name)) > 1]:
-        raise BadInput(line, f"there are two columns called {repeated[0]}. Remove one")
-    return [names.index(same_name(name)) for name in wanted]
-
-
 def refuse_any(column: str, values: pa.Array, is_bad: pa.Array, problem: str) -> None:
     row = pc.index(is_bad, True).as_py()
     if row >= 0:
         raise BadValue(column, values, row, problem)
+
+
+def refusal(column: str, values: pa.Array, text: str, problem: str) -> BadValue:
+    """At the first row that has this text."""
+    return BadValue(column, values, pc.index(values, text).as_py(), problem)
 
 
 def convert_each(
@@ -81,5 +75,5 @@ def convert_each(
         try:
             converted.append(pa.scalar(convert(text), type_))
         except (ValueError, KeyError, OverflowError, InvalidOperation):
-            raise BadValue(column, values, pc.index(values, text).as_py(), problem) from None
+            raise refusal(column, values, text, problem) from None
     return pa.array(converted, type_).take(encoded.indices)

@@ -1,92 +1,98 @@
-"""Dates and times, in any usual spelling."""
+"""One date or time, in any usual spelling that leaves no doubt once the order of its day and month is known."""
 
 import re
+from calendar import month_abbr, month_name
 from contextlib import suppress
-from datetime import UTC, date, datetime
-from zoneinfo import ZoneInfo
+from datetime import UTC, date, datetime, time, timedelta, timezone
 
-import pyarrow as pa
-import pyarrow.compute as pc
-from dateutil import parser
+MONTHS = {name.lower(): number for names in (month_abbr, month_name) for number, name in enumerate(names) if name}
+MONTHS["sept"] = 9
+# As in POSIX: 68 is 2068, and 69 is 1969.
+LAST_SHORT_YEAR = 68
 
-from daybook.extract.text.texts import BadValue, convert_each
+WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s+)?"
+DAY = r"(?P<day>\d{1,2})(?:st|nd|rd|th)?"
+MONTH = r"(?P<month>[a-z]{3,9})\.?"
+CLOCK = r"(?P<hour>\d{1,2})(?::(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,](?P<fraction>\d+))?)?)?\s*(?P<half>[ap])?(?(half)\.?m\.?)"
+# GMT+1 is east of Greenwich, as people mean it. A name such as CST is three different zones, and is not read.
+ZONE = r"\s*(?P<utc>z|utc|gmt)?\s*(?P<offset>[+-]\d{1,2}(?::?\d\d)?)?(?:\s+utc|\s*\([^)]*\))?"
+TIME = rf"(?:(?:t|,?\s+(?:at\s+)?){CLOCK}{ZONE})?"
 
-MONTHS = 12
-YEAR_LAST = re.compile(r"(?P<first>\d{1,2})(?P<mark>[./-])(?P<second>\d{1,2})(?P=mark)(\d{4}|\d\d)(?!\d)")
-HAS_A_YEAR = re.compile(r"(?<!\d)\d{4}(?!\d)|^\d{1,2}[ -][A-Za-z]{3,}[ -]\d\d")
-# dateutil fills in a missing part from its default, so a whole date is one that reads the same with both of these.
-DEFAULTS = [datetime.fromisoformat(text) for text in ("2000-01-01", "2004-03-03")]
-
-
-def date_order(columns: dict[str, pa.Array]) -> str | None:
-    """Whether days or months come first: shown by any date with a part above 12, or by dots, which put days first."""
-
-    def refuse(name: str, text: str, problem: str) -> BadValue:
-        return BadValue(name, columns[name], pc.index(columns[name], text).as_py(), problem)
-
-    order = None
-    example = None
-    in_doubt = None
-    for name, values in columns.items():
-        distinct = pc.unique(values)
-        for text in distinct.filter(pc.match_substring_regex(distinct, r"^\d{1,2}[./-]")).to_pylist():
-            match = YEAR_LAST.match(text)
-            if not match:
-                continue
-            shown = _order_shown(match)
-            if shown and not order:
-                order = shown
-                example = text
-            elif shown and shown != order:
-                raise refuse(name, text, f"has day and month the other way round from {example!r}. Use one order")
-            elif not shown and not in_doubt and int(match["first"]) != int(match["second"]):
-                in_doubt = (name, text)
-    if in_doubt and not order:
-        raise refuse(*in_doubt, "may start with the day or the month. Set `date_order` to dmy or mdy")
-    return order
+IN_DIGITS = re.compile(
+    rf"(?P<first>\d{{1,2}})(?P<mark>[./-]) ?(?P<middle>\d{{1,2}})(?P=mark) ?(?P<last>\d{{4}}|\d\d){TIME}", re.I
+)
+SURE = [
+    re.compile(pattern, re.IGNORECASE)
+    for pattern in (
+        rf"(?P<year>\d{{4}})[./年-](?P<month>\d{{1,2}}|[a-z]{{3}})[./月-](?P<day>\d{{1,2}})日?{TIME}",
+        rf"{WEEKDAY}{DAY}\.?[\s/-]?(?:of\s+)?{MONTH},?[\s/-]?(?P<year>\d{{4}}|\d\d){TIME}",
+        rf"{WEEKDAY}{MONTH}[\s/-]{DAY},?[\s/-]?(?P<year>\d{{4}}){TIME}",
+        rf"{WEEKDAY}{MONTH}\s+{DAY}\s+{CLOCK}{ZONE}\s+(?P<year>\d{{4}})",
+    )
+]
+ORDERS = {"dmy": ("day", "month", "year"), "mdy": ("month", "day", "year"), "ymd": ("year", "month", "day")}
+# Python would read the "-08" of 2026-03-01-08.21.36 as a time, and its ".21" as a fraction of that hour.
+ISO = re.compile(r"(\d{4}-\d\d-\d\d([T ]\d\d:\d\d[:.,\dZ+-]*)?|(19|20)\d{6}(T\d{4,6}[\dZ+-]*)?)")
 
 
-def _order_shown(match: re.Match[str]) -> str | None:
-    if int(match["second"]) > MONTHS:
-        return "mdy"
-    if int(match["first"]) > MONTHS or match["mark"] == ".":
-        return "dmy"
-    return None
+def parse(text: str, order: str | None) -> datetime:
+    """Raises ValueError."""
+    if ISO.fullmatch(text):
+        with suppress(ValueError):
+            return datetime.fromisoformat(text)
+    if match := IN_DIGITS.fullmatch(text):
+        parts = _in_order(match, order or "dmy")
+        return _assembled(match.groupdict() | parts)
+    for pattern in SURE:
+        if match := pattern.fullmatch(text):
+            return _assembled(match.groupdict())
+    raise ValueError(text)
 
 
-def to_times(name: str, values: pa.Array, type_: pa.DataType, zone: ZoneInfo, is_day_first: bool) -> pa.Array:
-    with suppress(pa.ArrowInvalid):
-        return values.cast(type_)
-
-    def convert(text: str) -> date | datetime:
-        written = _parse(text, is_day_first)
-        if pa.types.is_date(type_):
-            return written.date()
-        if type_.tz:
-            return written.replace(tzinfo=written.tzinfo or zone).astimezone(UTC)
-        if written.tzinfo:
-            return written.astimezone(zone).replace(tzinfo=None)
-        return written
-
-    return convert_each(name, values, type_, convert, "is not a whole date. Write it as YYYY-MM-DD")
+def readings(text: str) -> dict[str, date] | None:
+    """For a date in digits that does not start with its whole year: what it means in each order that it fits."""
+    match = IN_DIGITS.fullmatch(text)
+    if not match:
+        return None
+    found = {}
+    for order in ORDERS:
+        with suppress(ValueError):
+            found[order] = _date(_in_order(match, order))
+    # Nobody who writes dots puts the month first.
+    return {"dmy": found["dmy"]} if match["mark"] == "." and "dmy" in found else found
 
 
-def _parse(text: str, is_day_first: bool) -> datetime:
-    with suppress(ValueError):
-        return datetime.fromisoformat(text)
-    match = YEAR_LAST.match(text)
-    if match and int(match["second" if is_day_first else "first"]) > MONTHS:
-        raise ValueError(text)  # dateutil would swap day and month in silence
-    if not match and not HAS_A_YEAR.search(text):
-        raise ValueError(text)
-    dayfirst = is_day_first and bool(match)
-    one, other = (parser.parse(text, default=default, dayfirst=dayfirst, tzinfos=_offset) for default in DEFAULTS)
-    if one != other:
-        raise ValueError(text)
-    return one
+def _in_order(match: re.Match[str], order: str) -> dict[str, str]:
+    parts = dict(zip(ORDERS[order], match.group("first", "middle", "last"), strict=True))
+    if len(parts["year"]) == 1 or len(parts["day"]) > 2:
+        raise ValueError(match[0])
+    return parts
 
 
-def _offset(name: str | None, seconds: int | None) -> int | None:
-    if name and seconds is None:  # CST is three different zones
-        raise ValueError(name)
-    return seconds
+def _date(parts: dict[str, str]) -> date:
+    year = int(parts["year"])
+    if len(parts["year"]) == 2:
+        year += 2000 if year <= LAST_SHORT_YEAR else 1900
+    month = MONTHS.get(parts["month"].lower()) or int(parts["month"])
+    return date(year, month, int(parts["day"]))
+
+
+def _assembled(parts: dict[str, str]) -> datetime:
+    if not parts["hour"]:
+        return datetime.combine(_date(parts), time())
+    hour = int(parts["hour"])
+    if not (parts["minute"] or parts["half"]) or (parts["half"] and hour > 12):
+        raise ValueError(hour)
+    if parts["half"]:
+        hour = hour % 12 + (12 if parts["half"].lower() == "p" else 0)
+    microsecond = int((parts["fraction"] or "")[:6].ljust(6, "0"))
+    clock = time(hour, int(parts["minute"] or 0), int(parts["second"] or 0), microsecond, _zone(parts))
+    return datetime.combine(_date(parts), clock)
+
+
+def _zone(parts: dict[str, str]) -> timezone | None:
+    if not parts["offset"]:
+        return UTC if parts["utc"] else None
+    sign, digits = parts["offset"][0], parts["offset"][1:].replace(":", "")
+    hours, minutes = (digits, "0") if len(digits) <= 2 else (digits[:-2], digits[-2:])
+    return timezone(timedelta(hours=int(sign + hours), minutes=int(sign + minutes)))

@@ -18,7 +18,7 @@ from daybook.ledger import builds, erasure, locks
 from daybook.operations.erasure import derived, in_lake, traces
 from daybook.operations.erasure.finding import TELLING_LENGTH
 from daybook.operations.erasure.matching import is_text
-from daybook.operations.onboarding.naming import unique_name
+from daybook.operations.onboarding.naming import plain_names
 from daybook.warehouse import access
 from daybook.warehouse.definitions import Definition
 
@@ -86,7 +86,7 @@ def _columns(site: Site, db: Connection, table: Table) -> Columns:
             if is_text(each.columns[name]):
                 db.execute(sql(others, values=VALUES, name=Identifier(name), versions=each.versions))
     # A generated staging model spells a column's name plainly.
-    names = {*table.left_out, *(unique_name(name, [], 62) for name in table.left_out)}
+    names = {*table.left_out, *plain_names(table.left_out, 62, keeps_scripts=True).values()}
     listed = {name for each in site.tables for name in each.columns}
     return Columns(builds.tables_made_from(db, table), names, doubtful=names & listed)
 

@@ -12,7 +12,7 @@ from daybook.core.config import read_yaml
 from daybook.core.errors import Refused
 from daybook.core.settings import Settings
 from daybook.core.sources import Source, Table
-from daybook.operations.onboarding.naming import unique_name
+from daybook.operations.onboarding.naming import plain_names
 
 HEADER = "# Only the columns listed here are ever read. docs/sources.md explains each key.\n"
 
@@ -73,12 +73,23 @@ def files_of(settings: Settings, source: Source, written: dict[str, Any], reserv
     return files
 
 
+def renamings(source: Source, reserved_words: set[str]) -> list[str]:
+    return [
+        f"{table.name}.{column} is {alias} in staging"
+        for table in source.tables.values()
+        for column, alias in _aliases(table, reserved_words).items()
+        if alias != column
+    ]
+
+
+def _aliases(table: Table, reserved_words: set[str]) -> dict[str, str]:
+    staged = [column for column in table.columns if column in table.key or column not in table.personal]
+    names = plain_names(staged, 62, keeps_scripts=True)
+    return {column: f"{name}_" if name in reserved_words else name for column, name in names.items()}
+
+
 def _staging_model(table: Table, reserved_words: set[str]) -> str:
-    aliases: dict[str, str] = {}
-    for column in table.columns:
-        if column in table.key or column not in table.personal:
-            name = unique_name(column, aliases.values(), 62)
-            aliases[column] = f"{name}_" if name in reserved_words else name
+    aliases = _aliases(table, reserved_words)
 
     def quoted(column: str) -> str:
         return column if aliases[column] == column else Identifier(column).as_string()

@@ -1,73 +1,107 @@
-"""Adds a Postgres database to the project as a source, and takes a source out again."""
+"""Adds a database or dropped files to the project as a source, and takes a source out again."""
 
 import json
 import shutil
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
+from zoneinfo import ZoneInfo
 
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
 
 from daybook.core.config import checking
 from daybook.core.contracts import OF_SOURCES, contracted_dags
-from daybook.core.errors import Refused
+from daybook.core.errors import DaybookError, NotYet, Refused
 from daybook.core.postgres import Connection, connect, scalars
 from daybook.core.site import Site
-from daybook.core.sources import PostgresSource, Source
+from daybook.core.sources import KINDS, Layout, PostgresSource, Source, Spelling
+from daybook.extract.mysql import connecting
+from daybook.extract.mysql.catalog import MySqlCatalog
+from daybook.extract.postgres.catalog import PostgresCatalog
 from daybook.extract.postgres.log import setup
 from daybook.ledger import erasure, landings, slots
 from daybook.operations.airflow_api import Airflow
-from daybook.operations.onboarding import project_files
+from daybook.operations.onboarding import project_files, samples
 from daybook.operations.onboarding.choices import Choice, choose
 from daybook.warehouse import access
 
-LOGIN_PARTS = ("host", "port", "user", "password", "dbname")
+LOGIN_PARTS = ("host", "port", "user", "password", "dbname", "database")
+URLS = "Write postgresql:// or mysql://, then USER:PASSWORD@HOST:PORT/DATABASE."
 
 
 @dataclass(frozen=True)
 class Survey:
-    """What a database has shown of itself. `login` is the body of its Airflow Connection."""
+    """What a source has shown of itself. `head` starts its file, and `login` is the body of its Airflow Connection."""
 
     name: str
     choices: list[Choice]
-    reserved_words: set[str]
-    login: dict[str, Any]
+    head: dict[str, Any]
+    login: dict[str, Any] = field(default_factory=dict)
 
 
 def survey(name: str, url: str, schemas: list[str], in_dbt: set[str]) -> Survey:
+    head = {"connection": f"source_{name}"}
+    if url.startswith(("mysql://", "mariadb://")):
+        try:
+            with connecting.connect(url) as db:
+                choices = choose(MySqlCatalog(db), name, schemas, in_dbt)
+        except (DaybookError, NotYet, ValueError) as error:
+            raise Refused(f"Cannot connect to {name}. {URLS if isinstance(error, ValueError) else error}") from None
+        return Survey(name, choices, {"kind": "mysql"} | head, _login(name, "mysql", connecting.login_of(url)))
     try:
         with connect(url) as db:
-            reserved_words = set(scalars(db, "select word from pg_get_keywords() where catcode in ('R', 'T')"))
-            choices = choose(db, name, schemas, in_dbt)
-            return Survey(name, choices, reserved_words, _login(f"source_{name}", url, db.info))
+            # The login that just worked, also where its password came from PGPASSWORD or ~/.pgpass.
+            login = conninfo_to_dict(url) | {part: getattr(db.info, part) for part in LOGIN_PARTS[:-1]}
+            return Survey(
+                name, choose(PostgresCatalog(db), name, schemas, in_dbt), head, _login(name, "postgres", login)
+            )
     except psycopg.ProgrammingError:  # its message would quote the URL
-        raise Refused("That is not a Postgres URL. Write postgresql://USER:PASSWORD@HOST:PORT/DATABASE.") from None
+        raise Refused(f"That is neither a file nor a database's URL. {URLS}") from None
     except psycopg.OperationalError as error:
         raise Refused(f"Cannot connect to {name}: {error}\nCheck the URL.") from None
 
 
-def add(site: Site, airflow: Airflow, found: Survey, timezone: str | None) -> PostgresSource:
-    """Store the login, make the raw tables, and write the files."""
+def survey_sample(
+    site: Site, name: str, file: Path, folder: str | None, zone: ZoneInfo, spelling: Spelling, layout: Layout
+) -> Survey:
+    """`folder` is where a day's files are dropped."""
+    folder = (folder or f"{site.settings.lake_url}/_drop/{name}/{{day}}").rstrip("/")
+    choice = samples.choose(file, name, f"{folder}/*", zone, spelling, layout)
+    choice.notes.append(f"each day's files go in {folder}/, and then an empty _SUCCESS")
+    return Survey(name, [choice], {"kind": "files", "inputs": {"drop": {"marker": f"{folder}/_SUCCESS"}}})
+
+
+def add(site: Site, airflow: Airflow, found: Survey, timezone: str | None) -> tuple[Source, list[str]]:
+    """Store the login, make the raw tables, and write the files. Also returns the columns that staging renames."""
     tables = {choice.name: choice.entry for choice in found.choices if choice.entry}
     if not tables:
         raise Refused("No table has a key that this role can read. Grant it select, or add a primary key.")
-    written: dict[str, Any] = {"connection": found.login["connection_id"]}
+    written = dict(found.head)
     if {f"{found.name}_{kind}" for kind in OF_SOURCES} & set(contracted_dags(site)):
         written["dags"] = f"{found.name}_source"
     written["timezone"] = timezone or site.settings.timezone.key
     written["tables"] = tables
     with checking("the options"):
-        source = PostgresSource.model_validate(written | {"name": found.name})
+        source = KINDS[written.get("kind", "postgres")].model_validate(written | {"name": found.name})
 
-    airflow.call("DELETE", "connections", source.connection)
-    airflow.call("POST", "connections", body=found.login)
+    if found.login:
+        airflow.call("DELETE", "connections", source.connection)
+        airflow.call("POST", "connections", body=found.login)
     with site.warehouse() as db:
+        reserved_words = set(scalars(db, "select word from pg_get_keywords() where catcode in ('R', 'T')"))
         for table in source.tables.values():
             access.prepare_raw(db, table)
-    for path, text in project_files.files_of(site.settings, source, written, found.reserved_words).items():
+    files = project_files.files_of(site.settings, source, written, reserved_words)
+    for path, text in files.items():
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text, encoding="utf-8")
-    return source
+    return source, project_files.renamings(source, reserved_words) if len(files) > 1 else []
+
+
+def offer_the_log(url: str, source: PostgresSource) -> str:
+    with connect(url) as db:
+        return setup.offer(db, source)
 
 
 def remove(site: Site, source: Source) -> None:
@@ -88,11 +122,6 @@ def remove(site: Site, source: Source) -> None:
         shutil.rmtree(folder, ignore_errors=True)
 
 
-def offer_the_log(url: str, source: PostgresSource) -> str:
-    with connect(url) as db:
-        return setup.offer(db, source)
-
-
 def _drop_slot(site: Site, db: Connection, source: PostgresSource) -> None:
     try:
         setup.remove(site, db, source)
@@ -103,16 +132,14 @@ def _drop_slot(site: Site, db: Connection, source: PostgresSource) -> None:
         ) from None
 
 
-def _login(connection_id: str, url: str, info: psycopg.ConnectionInfo) -> dict[str, Any]:
-    """The login that just worked, also where its password came from PGPASSWORD or ~/.pgpass."""
-    extra = {key: value for key, value in conninfo_to_dict(url).items() if key not in LOGIN_PARTS}
+def _login(name: str, kind: str, parts: dict[str, Any]) -> dict[str, Any]:
     return {
-        "connection_id": connection_id,
-        "conn_type": "postgres",
-        "host": info.host,
-        "port": info.port,
-        "login": info.user,
-        "password": info.password,
-        "schema": info.dbname,
-        "extra": json.dumps(extra),
+        "connection_id": f"source_{name}",
+        "conn_type": kind,
+        "host": parts["host"],
+        "port": parts["port"],
+        "login": parts["user"],
+        "password": parts["password"],
+        "schema": parts.get("dbname") or parts.get("database"),
+        "extra": json.dumps({key: value for key, value in parts.items() if key not in LOGIN_PARTS}),
     }

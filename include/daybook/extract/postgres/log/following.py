@@ -2,14 +2,15 @@
 
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import date
 
 from daybook.core.postgres import Connection, connect, scalar, sql
 from daybook.core.site import Site
 from daybook.core.sources import DatabaseTable, PostgresSource
+from daybook.extract.database.snapshot import Changes
 from daybook.extract.postgres.log import decoding, setup
-from daybook.extract.postgres.snapshot import Snapshot
+from daybook.extract.postgres.snapshot import PostgresSnapshot
 from daybook.ledger import slots
 from daybook.ledger.slots import Slot
 
@@ -23,19 +24,6 @@ PEEK = """
         )
     ) to stdout (format binary)
 """
-
-
-@dataclass(frozen=True)
-class Changes:
-    """What the log says of one snapshot. A table that it does not follow is in neither of the first two."""
-
-    keys: dict[str, list[str]] = field(default_factory=dict)
-    # The tables that it follows from now on, and of whose past it cannot be sure.
-    to_compare: set[str] = field(default_factory=set)
-    # Whether these keys are all that is new in the open days.
-    covers_open_days: bool = False
-    notes: list[str] = field(default_factory=list)
-    slot: Slot | None = None
 
 
 @dataclass(frozen=True)
@@ -65,7 +53,7 @@ class Log:
     slot: Slot
     notes: list[str]
 
-    def changes(self, snapshot: Snapshot, open_days: list[date]) -> Changes:
+    def changes(self, snapshot: PostgresSnapshot, open_days: list[date]) -> Changes:
         tables = self.source.tables
         with snapshot.connection() as db:
             visibility = Visibility.of(db)

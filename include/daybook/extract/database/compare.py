@@ -1,7 +1,8 @@
-"""Finds the rows on which a Postgres table and raw disagree."""
+"""Finds the rows on which a table of the source and raw disagree."""
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from dataclasses import dataclass
 from datetime import date
 
@@ -11,8 +12,8 @@ from daybook.core.days import ONE_DAY, Days, gaps, ranges
 from daybook.core.postgres import Connection, column_types, definitions, joined, names, sql, sql_file
 from daybook.core.site import Site
 from daybook.core.sources import DatabaseTable
-from daybook.extract.postgres import hashes
-from daybook.extract.postgres.snapshot import KEYS_AT_ONCE, Snapshot
+from daybook.extract.database import hashes
+from daybook.extract.database.snapshot import KEYS_AT_ONCE, Snapshot
 from daybook.warehouse import raw
 
 BUCKETS = 16_384
@@ -33,13 +34,14 @@ class Comparison:
         """Compare checksums of buckets of keys, then of the rows in the buckets that differ."""
         table = self.table
         key = names(table.key)
-        with self.snapshot.connection() as source, self.site.warehouse() as warehouse:
+        with self.site.warehouse() as warehouse, ExitStack() as stack:
             types = hashes.common_types(warehouse, self.snapshot, table)
+            source, relation = stack.enter_context(self.snapshot.in_postgres(table, types))
             key_types = definitions({column: types[column] for column in table.key})
             warehouse.execute(sql("create temp table skipped ({key})", key=key_types))
             warehouse.execute(sql("create temp table theirs ({key}, _hash bigint)", key=key_types))
 
-            parts = {"key": key, "table": self.snapshot.relation(table, types), "skipped": self._is_skipped()}
+            parts = {"key": key, "table": relation, "skipped": self._is_skipped()}
             waiting = sql("select {key} from {table} t where {skipped}", **parts)
             self.skipped = hashes.pipe(source, waiting, warehouse, "skipped")
             theirs = _hashed(sql("select * from {table} t where {skipped} is not true", **parts), table, types)

@@ -6,13 +6,12 @@ from datetime import date
 from functools import partial
 
 from daybook.core.days import Days, ranges
-from daybook.core.postgres import sql
 from daybook.core.site import Site
 from daybook.core.sources import DatabaseTable
+from daybook.extract.database import news
+from daybook.extract.database.compare import Comparison
+from daybook.extract.database.snapshot import Snapshot, in_parts
 from daybook.extract.landing import Landing
-from daybook.extract.postgres import news
-from daybook.extract.postgres.compare import Comparison
-from daybook.extract.postgres.snapshot import Snapshot, in_parts
 
 
 @dataclass
@@ -41,7 +40,6 @@ class Reading:
 
     def differences(self, loaded: set[date]) -> int:
         """A repair or a tombstone for each row on which the source and raw disagree. Returns how many it skipped."""
-        self.snapshot.require_sound_key(self.table, sql("true"))
         comparison = Comparison(self.site, self.snapshot, self.table, loaded)
         for keys in comparison.differing_keys():
             self.by_key(keys)

@@ -5,7 +5,7 @@ from psycopg.sql import Composable, Identifier
 from daybook.core import pgtypes
 from daybook.core.postgres import Connection, cast, column_types, joined, sql
 from daybook.core.sources import DatabaseTable
-from daybook.extract.postgres.snapshot import Snapshot
+from daybook.extract.database.snapshot import Snapshot
 from daybook.lake import arrow
 
 # The hash of a float's 0 is the seed, and that of a null is 0.

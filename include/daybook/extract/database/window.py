@@ -49,7 +49,7 @@ class Window:
             sql(
                 "coalesce(width_bucket({cursor}::{type}, {starts}::{type}[]), 0)",
                 cursor=Identifier(cursor),
-                starts=list(map(_literal, self._starts(cursor))),
+                starts=list(map(_literal, self.starts(cursor))),
                 type=SQL(self.table.columns[cursor]),
             )
             for cursor in self.table.cursors
@@ -78,12 +78,13 @@ class Window:
     def _edges(self) -> list[np.ndarray]:
         edges = []
         for cursor in self.table.cursors:
-            starts = pa.array(self._starts(cursor), arrow.NATIVE[self.table.columns[cursor]])
+            starts = pa.array(self.starts(cursor), arrow.NATIVE[self.table.columns[cursor]])
             earliest = pa.scalar(date.min).cast(starts.type)
             edges.append(starts.fill_null(earliest).to_numpy(zero_copy_only=False))
         return edges
 
-    def _starts(self, cursor: str) -> list[date | datetime | None]:
+    def starts(self, cursor: str) -> list[date | datetime | None]:
+        """Of each day, and of the day after."""
         return [self._start(cursor, day) for day in Days(self.days.first, self.days.last + ONE_DAY)]
 
     def _start(self, cursor: str, day: date) -> date | datetime | None:

@@ -2,14 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Collection
+from contextlib import ExitStack
 from datetime import date
 
 from daybook.core.days import Days
 from daybook.core.postgres import definitions, names, sql, sql_file
 from daybook.core.site import Site
 from daybook.core.sources import DatabaseTable
-from daybook.extract.postgres import hashes
-from daybook.extract.postgres.snapshot import Snapshot
+from daybook.extract.database import hashes
+from daybook.extract.database.snapshot import Snapshot
 
 
 def keys_by_day(
@@ -20,14 +21,14 @@ def keys_by_day(
     A day that is `ending` also gets the rows that raw has only from elsewhere, so that its object holds all of its own.
     """
     key = names(table.key)
-    with snapshot.connection() as source, site.warehouse() as warehouse:
+    with site.warehouse() as warehouse, ExitStack() as stack:
         types = hashes.common_types(warehouse, snapshot, table)
+        source, relation = stack.enter_context(snapshot.in_postgres(table, types, Days(min(days), max(days))))
         key_types = definitions({column: types[column] for column in table.key})
         warehouse.execute(sql("create temp table theirs ({key}, _hash bigint, _day date)", key=key_types))
         for day in days:
             in_day = snapshot.window(table, Days(day, day)).contains()
-            snapshot.require_sound_key(table, in_day)
-            parts = {"key": key, "hash": hashes.of_row(types), "table": snapshot.relation(table, types)}
+            parts = {"key": key, "hash": hashes.of_row(types), "table": relation}
             rows = sql(
                 "select {key}, {hash}, {day}::date from {table} t where {in_day}", day=day, in_day=in_day, **parts
             )

@@ -1,0 +1,1 @@
+"""What every kind of database shares: days by cursors, one snapshot for all tables, and comparison with raw."""

@@ -1,0 +1,1 @@
+"""MySQL or MariaDB as a source. Each value is fetched as Postgres's text for it, which keeps it exact."""
