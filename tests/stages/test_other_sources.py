@@ -9,6 +9,7 @@ import pytest
 import yaml
 
 from daybook.core.errors import Blocked
+from daybook.load.loading import load
 from examples.api.server import Desk
 from tests.support.project import add_example
 from tests.support.servers import serving
@@ -50,7 +51,7 @@ def test_an_api_is_read_page_by_page_through_rate_limits_and_exactly(world, desk
         ((200, '{"error": "busy"}'), "no list at `data`"),
         ((200, '{"data": [{"ticket_id": "x"}]}'), "record 11: ticket_id is 'x'"),
         ((200, "<p>A customer's name</p>"), r"a page is not JSON\. Check include/sources/desk\.yml\.$"),
-        ((200, '{"data": [{"ticket_id": 1}, {"ticket_id": 1}]}'), "more than one record with the key 1"),
+        ((200, '{"data": [{"ticket_id": 1}, {"ticket_id": 1}]}'), "more than one record with the key 1\\."),
         ((200, '{"data": [], "next": "ftp://127.0.0.1/tickets"}'), "not its `url`"),
     ],
 )
@@ -141,3 +142,21 @@ def test_one_bad_file_lands_nothing(world, drop, row, cause):
     with pytest.raises(Blocked, match=cause):
         world.extract(1, source="bank")
     assert world.site.lake.etags("bank/") == {}
+
+
+def test_an_export_with_no_key_keeps_equal_lines_and_an_empty_file_deletes_nothing(world, drop):
+    def total():
+        load(world.site)
+        return world.warehouse("select count(*), sum(amount) from raw_bank.payouts")[0]
+
+    header = "payout_id,amount,paid_on\n"
+    world.edit("include/sources/bank.yml", "    key: [payout_id]\n", "")
+    for count in (3, 2):
+        drop(1, "a.csv", header + "fare,2.5,\n" * count)
+        world.extract(1, source="bank")
+        assert total() == (count, Decimal("2.5") * count)
+    drop(1, "a.csv", header)
+    with pytest.raises(Blocked, match="has no rows, and 2026-03-01 had 2"):
+        world.extract(1, source="bank")
+    world.extract(1, source="bank", reextract=True)
+    assert total() == (0, None)

@@ -9,6 +9,7 @@ import pytest
 from daybook.core.errors import Blocked
 from daybook.core.postgres import connect
 from daybook.core.sources import PostgresSource
+from daybook.extract.postgres.catalog import PostgresCatalog
 from daybook.operations.onboarding import choices, project_files
 
 SOURCE = "include/sources/own.yml"
@@ -20,7 +21,7 @@ def own(world):
     world.shop("drop table customers, products, orders, order_items, payments; drop schema demo cascade")
     world.shop((Path(__file__).parents[1] / "support" / "awkward.sql").read_text())
     with connect(world.site.url_of("shop")) as db:
-        world.chosen = {each.origin: each for each in choices.choose(db, "own", [])}
+        world.chosen = {each.origin: each for each in choices.choose(PostgresCatalog(db), "own", [])}
     written = {
         "connection": "shop",
         "timezone": "Asia/Tokyo",

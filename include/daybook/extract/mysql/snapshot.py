@@ -126,7 +126,7 @@ class MySqlSnapshot(Snapshot):
             try:
                 columns[name] = texts[name].combine_chunks().cast(schema.field(name).type)
             except pa.ArrowInvalid:
-                problem = f"{table.origin_name}.{name} has a value that is no {types[name]}, such as a date with a month of 0."
+                problem = f"{table.origin_name}.{name} has a value that is no {types[name]}, such as 2026-00-00."
                 raise Blocked(f"{problem} Mend it, or read that table through a view.") from None
         batch = self._marked(pa.RecordBatch.from_pydict(columns), schema, is_deleted=False)
         return arrow.without_personal(batch, table, self.erased.get(table.name, []))
@@ -139,13 +139,7 @@ class MySqlSnapshot(Snapshot):
     def _count(self, table: DatabaseTable, window: Window) -> dict[date | None, Totals]:
         """The source's own totals for each day."""
         summed = self._summed(table)
-        places = [
-            "interval(to_seconds({}), {})".format(
-                quoted(cursor),
-                ", ".join(f"to_seconds({self._literal(each)})" if each else "0" for each in window.starts(cursor)),
-            )
-            for cursor in table.cursors
-        ]
+        places = [self._place(window, cursor) for cursor in table.cursors]
         figures = ["count(*)", *(f"coalesce(sum({quoted(name)} + 0), 0)" for name in summed)]
         groups = ", ".join(str(number) for number, _ in enumerate(places, 1))
         query = f"select {', '.join([*places, *figures])} from {quoted(*table.origin)} where {self._contains(window)}"
@@ -156,6 +150,11 @@ class MySqlSnapshot(Snapshot):
             for place in set(row[: len(places)]) & set(range(1, len(days) + 1)):
                 totals[days[place - 1]].add(Totals(count, dict(zip(summed, sums, strict=True))))
         return totals
+
+    def _place(self, window: Window, cursor: str) -> str:
+        """The position of its day among the window's, counted from 1."""
+        starts = (f"to_seconds({self._literal(start)})" if start else "0" for start in window.starts(cursor))
+        return f"interval(to_seconds({quoted(cursor)}), {', '.join(starts)})"
 
     def _summed(self, table: DatabaseTable) -> list[str]:
         """The sum of a wider column may not fit any decimal of MySQL's."""
@@ -184,10 +183,11 @@ class MySqlSnapshot(Snapshot):
     def _require_sound_key(self, table: DatabaseTable) -> None:
         """Keys that differ only in their case are two."""
         columns = list(map(quoted, table.key))
+        is_null = " or ".join(f"{each} is null" for each in columns)
+        exact = ", ".join(f"cast({each} as binary)" for each in columns)
         query = (
-            f"select min(concat_ws(',', {', '.join(columns)})), max({' or '.join(f'{each} is null' for each in columns)}) as is_null"
-            f" from {quoted(*table.origin)} group by {', '.join(f'cast({each} as binary)' for each in columns)}"
-            f" having count(*) > 1 or is_null limit {SHOWN_KEYS}"
+            f"select min(concat_ws(',', {', '.join(columns)})), max({is_null}) as is_null from {quoted(*table.origin)}"
+            f" group by {exact} having count(*) > 1 or is_null limit {SHOWN_KEYS}"
         )
         if found := rows(self.db, query):
             raise unsound_key(table, None if any(is_null for _, is_null in found) else [str(key) for key, _ in found])

@@ -14,27 +14,7 @@ PARTS = rf"^(?P<before>(?:\pL\.|[^\d.,{SURE_POINT}])*)(?P<digits>(?:[.,]?\d(?:.*
 MINUS = "-\N{MINUS SIGN}\N{EN DASH}\N{EM DASH}\N{NON-BREAKING HYPHEN}\N{HYPHEN}▲△"
 SIDES = re.compile(r"(?<![a-z])(cr|dr|db)\b\.?", re.IGNORECASE)
 # Currencies whose usual mark is neither a symbol nor their code.
-WORDS = {
-    "kr",
-    "rs",
-    "r",
-    "rm",
-    "rp",
-    "zł",
-    "kč",
-    "ft",
-    "lei",
-    "fr",
-    "sfr",
-    "tl",
-    "ksh",
-    "руб",
-    "грн",
-    "лв",
-    "円",
-    "元",
-    "원",
-}
+WORDS = re.compile("kr|rs?|rm|rp|zł|kč|ft|lei|s?fr|tl|ksh|грн|лв|円|元|원|\u0440\u0443\u0431", re.IGNORECASE)
 NO_NUMBER = "is not a number"
 
 
@@ -89,4 +69,4 @@ def _is_currency(text: str) -> bool:
     from babel.numbers import is_currency
 
     has_symbol = unicodedata.category(text[-1]) == "Sc" and re.fullmatch(r"[A-Z]{0,3}", text[:-1])
-    return bool(has_symbol or text.casefold() in WORDS or is_currency(text))
+    return bool(has_symbol or WORDS.fullmatch(text) or is_currency(text))

@@ -13,7 +13,8 @@ LAST_SHORT_YEAR = 68
 WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s+)?"
 DAY = r"(?P<day>\d{1,2})(?:st|nd|rd|th)?"
 MONTH = r"(?P<month>[a-z]{3,9})\.?"
-CLOCK = r"(?P<hour>\d{1,2})(?::(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,](?P<fraction>\d+))?)?)?\s*(?P<half>[ap])?(?(half)\.?m\.?)"
+SECONDS = r"(?::(?P<second>\d\d)(?:[.,](?P<fraction>\d+))?)?"
+CLOCK = rf"(?P<hour>\d{{1,2}})(?::(?P<minute>\d\d){SECONDS})?(?:\s*(?P<half>[ap])\.?m\.?)?"
 # GMT+1 is east of Greenwich, as people mean it. A name such as CST is three different zones, and is not read.
 ZONE = r"\s*(?P<utc>z|utc|gmt)?\s*(?P<offset>[+-]\d{1,2}(?::?\d\d)?)?(?:\s+utc|\s*\([^)]*\))?"
 TIME = rf"(?:(?:t|,?\s+(?:at\s+)?){CLOCK}{ZONE})?"
