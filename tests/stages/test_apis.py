@@ -110,7 +110,8 @@ def test_a_day_that_may_be_short_lands_nothing(world, answer, table, cause):
 
 
 def test_ordinary_oddities_do_not_stop_a_day(world):
-    body = rb'{"data": [{"_id": 9, "id": 1, "amount": 0.30000000000000004, "amount_%": 19, "note": "a\u0000 \ud83d", "at": 1772366400}]}'
+    body = rb'{"data": [{"_id": 9, "id": 1, "amount": 0.30000000000000004, "amount_%": 19,'
+    body += rb' "note": "a\u0000 \ud83d", "at": 1772366400}]}'
 
     def answer(asked):
         return b"\xef\xbb\xbf" + body if (asked["from"], asked["to"]) == ("1772323200", "1772409600000") else (400, {})

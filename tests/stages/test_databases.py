@@ -97,8 +97,8 @@ def test_a_database_is_added_read_by_day_reconciled_and_erased(world, database, 
     ]
     assert "a view has no key" in chosen["open_invoices"].notes[0]
     problems = list(extractor_of(world.site, world.site.sources["app"]).examine())
-    assert "Each run scans" in problems[0].text
-    assert {each.level for each in problems} == {"warning"}
+    assert "Each run scans" in problems[0].message
+    assert {each.severity for each in problems} == {"warning"}
 
     read(world, 1)
     assert amounts() == {1: 10.5}
@@ -114,7 +114,8 @@ def test_a_database_is_added_read_by_day_reconciled_and_erased(world, database, 
 
     for amount in (1, 2):
         database.sql(
-            f"delete from invoices where id = 3; insert into invoices (id, amount, create_date) values (3, {amount}, now())"
+            "delete from invoices where id = 3;"
+            f"insert into invoices (id, amount, create_date) values (3, {amount}, now())"
         )
         assert "payments has a new column, note" in extract_today(world.site, world.site.sources["app"])
         load(world.site)

@@ -31,7 +31,7 @@ def test_a_file_source_reads_from_the_lake_and_has_the_day_in_its_key(tmp_path):
 @pytest.mark.parametrize(
     ("source", "table", "cause"),
     [
-        ({"kind": "mongo"}, {}, "`kind` must be one of postgres, http, files"),
+        ({"kind": "mongo"}, {}, "`kind` must be one of postgres, mysql, http, files"),
         ({"tables": {}}, {}, "at least one table"),
         ({"url": "https://example.com"}, {}, "url: Extra inputs"),
         ({}, {"cursors": ["seen_at"]}, "seen_at must be listed under columns"),
@@ -39,7 +39,7 @@ def test_a_file_source_reads_from_the_lake_and_has_the_day_in_its_key(tmp_path):
         ({"kind": "http", "url": "https://example.com"}, {"cursors": ["id"]}, "things.cursors: Extra inputs"),
         ({"kind": "http", "url": "https://example.com"}, {"columns": {"id": "uuid"}}, "id must be numeric"),
         ({"kind": "files"}, {"path": "s3://drop/{day}/*"}, "need an input with a `marker`"),
-        ({"kind": "files", "inputs": MARKER}, {"path": "s3://drop/*"}, "things: it needs a key, and a path like"),
+        ({"kind": "files", "inputs": MARKER}, {"path": "s3://drop/*"}, "things: it needs a path like"),
     ],
 )
 def test_what_a_kind_of_source_cannot_honour_is_refused_by_name(tmp_path, source, table, cause):

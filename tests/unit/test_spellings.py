@@ -38,7 +38,7 @@ def read(texts, type_, **spelling):
         ("en_US", "USD"),
         ("de_DE", "EUR"),
         ("fr_FR", "EUR"),
-        ("de_CH", "CHF"),
+        ("de_AT", "CHF"),
         ("en_IN", "INR"),
         ("sv_SE", "SEK"),
         ("pt_BR", "BRL"),
@@ -98,6 +98,7 @@ def test_dates_in_digits_are_right_or_refused_and_right_once_declared(order, for
     ("texts", "expected"),
     [
         (["20.25-", "(1.5)", "\u22123", " $-   ", "-$4", "NULL"], ["-20.25", "-1.5", "-3", "0", "-4", None]),
+        (["CHF 1'200.50", "CHF-1\u2019000"], ["1200.5", "-1000"]),
         (["Rs.100", "Rs. 4,53,375.50"], ["100", "453375.5"]),
     ],
 )

@@ -17,6 +17,7 @@ SPLIT_NUMBER = re.compile(r"(^|,)-?\d{1,3},\d{2,3}(\.\d+)?(,|$)")
 
 def open_csv(text: str, wanted: list[str] | None, layout: Layout) -> tuple[list[str], int, grids.Rows, str]:
     """Its header, the line of that, the rows below, and its separator."""
+    csv.field_size_limit(max(csv.field_size_limit(), len(text) + 1))
     title_lines, separator = _find_header(text, wanted, layout)
     rows = _rows(text, title_lines, separator)
     line, header = (0, layout.header) if layout.header else next(rows)
@@ -25,7 +26,6 @@ def open_csv(text: str, wanted: list[str] | None, layout: Layout) -> tuple[list[
 
 
 def _rows(text: str, title_lines: int, separator: str) -> Iterator[tuple[int, list[str]]]:
-    csv.field_size_limit(len(text) + 1)
     body = islice(io.StringIO(text, newline=""), title_lines, None)
     reader = csv.reader(body, delimiter=separator, skipinitialspace=True, strict=True)
     line = title_lines
@@ -71,4 +71,4 @@ def _find_header(text: str, wanted: list[str] | None, layout: Layout) -> tuple[i
 
 
 def _cells(line: str, separator: str) -> list[str]:
-    return next(csv.reader([line.rstrip("\r\n")[:100_000]], delimiter=separator, skipinitialspace=True), [])
+    return next(csv.reader([line.rstrip("\r\n")], delimiter=separator, skipinitialspace=True), [])

@@ -109,9 +109,10 @@ class FileExtractor:
             earlier = scalar(db, count) if read else 0
         emptied = [file for file, part in zip(files, parts, strict=True) if not len(part) and file.version not in read]
         if emptied and earlier > sum(map(len, parts)):
+            again = Days(day, day).command(table.source)
             raise Blocked(
                 f"{emptied[0].path} has no rows, and {day} had {earlier:,}. Nothing was deleted."
-                f" Put the full file back, or if those rows are really gone:  {Days(day, day).command(table.source)} --reextract"
+                f" Put the full file back, or if those rows are really gone:  {again} --reextract"
             )
 
     def _land_day(self, read: "_ReadDay", observed_at: datetime, is_scheduled: bool) -> int:

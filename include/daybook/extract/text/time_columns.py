@@ -86,7 +86,7 @@ def _format_of_digits(name: str, values: pa.Array) -> str | None:
 
 def _parse_as(format_: str, text: str) -> datetime:
     if format_ not in COUNTS:
-        return datetime.strptime(text, format_)  # noqa: DTZ007
+        return datetime.strptime(text, format_.replace("%-", "%"))  # noqa: DTZ007
     start, unit = COUNTS[format_]
     # A spreadsheet's fraction of a day is a float, which is good to a millisecond.
     digits = -3 if format_ == "excel" else 0
