@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
 import psycopg
+import pytest
 
 from tests.support import oracle
 from tests.support.project import eventually
@@ -44,6 +45,7 @@ def test_a_backfill_takes_both_ends_and_leaves_done_days_alone(live):
     assert gap_after["first"] == "2026-03-13"
 
 
+@pytest.mark.long
 def test_a_backfill_that_is_blocked_exits_1_and_a_reset_with_conf_reads_again(live):
     live.order(11, 11)
     arrange_a_closed_backfill(live, 11)
@@ -57,6 +59,7 @@ def test_a_backfill_that_is_blocked_exits_1_and_a_reset_with_conf_reads_again(li
     assert live.metadata("select id from backfill where is_paused") == []
 
 
+@pytest.mark.long
 def test_airflows_own_backfill_and_clear_give_the_same_data(live):
     live.order(12, 12)
     live.order(13, 13)
@@ -95,6 +98,7 @@ def test_a_kill_between_the_commit_and_the_event_still_announces(live):
     assert {"publications": [publication]} in [extra for (extra,) in heard]
 
 
+@pytest.mark.long
 def test_a_scheduled_run_takes_missed_days_while_a_backfill_runs_on_the_same_orders(live):
     today = datetime.now(ZoneInfo("America/New_York")).replace(hour=12)
     live.order(15, 15, updated_at=today - timedelta(days=3), status="shipped")

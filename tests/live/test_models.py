@@ -5,6 +5,7 @@ LOG = """{{ config(materialized='incremental') }}
 select date '{{ var("run_date") }}' as day, count(*) from {{ ref('fct_orders') }}"""
 
 
+@pytest.mark.long
 def test_rebuild_starts_one_stateful_model_afresh_and_verify_mends_a_patched_one(live):
     (live.home / MARTS / "order_log.sql").write_text(LOG)
     live.order(1, 1, 10)

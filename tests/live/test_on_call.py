@@ -8,6 +8,7 @@ from zoneinfo import ZoneInfo
 
 import httpx
 import psycopg
+import pytest
 
 from daybook.core.settings import load_settings
 from daybook.core.site import Site
@@ -68,6 +69,7 @@ def test_a_hold_alerts_stays_green_and_publishes_on_approval(live, pager):
     assert len(heard(pager, "keeps data back")) == 2
 
 
+@pytest.mark.long
 def test_the_watchdog_alerts_on_a_missed_deadline_and_makes_up_what_was_not_heard(live, pager):
     pager.hook.status = 503
     live.order(22, 22)
@@ -131,6 +133,7 @@ def test_cleaning_keeps_the_runs_that_an_input_needs_and_fails_aloud(live, pager
     assert live.metadata("select dag_id from dag_run where dag_id like 'orders%%'") == [("orders_daily",)]
 
 
+@pytest.mark.long
 def test_a_wait_is_deferred_times_out_with_an_alert_and_skips_what_is_optional(live, pager):
     source = live.home / "include/sources/shop.yml"
     inputs = {

@@ -1,5 +1,7 @@
 """DAGs that users write themselves."""
 
+import pytest
+
 from tests.support.pager import heard, watch
 from tests.support.project import add_example, eventually
 
@@ -44,6 +46,7 @@ def test_the_example_runs_for_each_changed_day_and_no_other(live):
     assert exported(live) == {"2026-03-02.csv": "currency,sum\nEUR,25.0000\n"}
 
 
+@pytest.mark.long
 def test_a_plain_dag_is_woken_by_its_asset_and_alerts_when_it_fails_or_breaks(live, pager):
     file = live.home / "dags" / "plain.py"
     file.write_text(PLAIN)

@@ -1,9 +1,12 @@
 """The commands that an operator needs on a bad day."""
 
+import pytest
+
 from tests.support import oracle
 from tests.support.shop import query
 
 
+@pytest.mark.long
 def test_erase_then_restore_after_the_database_is_dropped(live):
     live.insert("products", 27, product_id=1, sku="tea")
     live.order(1, 27)

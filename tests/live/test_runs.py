@@ -89,6 +89,7 @@ def test_window_path_and_run_date_agree_however_a_run_is_triggered(live):
     assert "no day" in live.airflow.outcome(extract).summary
 
 
+@pytest.mark.long
 def test_days_published_while_the_report_was_paused_are_all_reported(live):
     for number in range(1, 6):
         live.order(number, number)
@@ -126,6 +127,7 @@ def test_an_analyst_runs_and_tests_dbt_with_no_flags(live):
     assert "permission denied" in live.sh("dbt run --target prod --select dim_product", exit_code=1)
 
 
+@pytest.mark.long
 def test_a_mass_delete_exits_3_until_it_is_approved(live):
     live.shop("insert into products select n, 'sku', null, null, '2026-03-08 12:00Z' from generate_series(1, 200) n")
     live.sh("daybook run 2026-03-08")

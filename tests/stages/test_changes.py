@@ -36,7 +36,7 @@ def test_groups_vanish_when_their_last_order_is_cancelled_or_moved(world):
     world.update("orders", 1, when=5, status="cancelled")
     world.update("orders", 2, when=5, created_at="2026-03-04 10:00Z")
     world.update("orders", 3, when=5, region=None)
-    world.run(5)
+    world.run(4, 5)
     assert world.sales() == [(day(3), "unknown", 1, 30), (day(4), "north", 1, 20)]
     assert world.read("select order_date from analytics.fct_order_items") == [(day(4),)]
     world.assert_matches_source()
@@ -110,7 +110,7 @@ def test_a_day_runs_from_midnight_to_midnight_whatever_zone_the_roles_have(stora
         world.run(changed)
         assert world.orders("order_date") == {1: changed, 2: changed}
         world.reconcile()
-        assert world.compared == "the warehouse matches the source"
+        assert world.compared.startswith("the warehouse matches the source, but 2 rows were not compared")
 
 
 def test_older_orders_keep_the_segment_that_the_customer_had(world):

@@ -32,7 +32,7 @@ def alerts(world):
     ("orders", "is_scheduled", "closed", "expected"),
     [
         (31, True, "[]", []),
-        (30, True, "[]", ["[dev] `volume` of orders needs a look"]),
+        (30, True, "[]", ["[dev] `volume` of shop.orders needs a look"]),
         (0, False, "[]", []),
         (0, True, "[2026-03-30]", []),
     ],
@@ -48,7 +48,8 @@ def test_a_quiet_day_is_published_and_alerts_only_on_a_scheduled_open_day(
 
 def test_a_collapse_is_held_through_later_runs_until_it_is_approved(world):
     mondays(world, 10)
-    assert "2026-03-30 has 10 orders, 80% below the usual 50 of a Monday" in world.run(30, is_scheduled=True).summary
+    summary = world.run(30, is_scheduled=True).summary
+    assert "2026-03-30 has 10 rows of shop.orders, 80% below the usual 50 of a Monday" in summary
     assert world.run(30, 31).is_held
     assert (len(world.orders()), alerts(world)) == (200, ["[dev] Hold 1 keeps data back"])
     world.revoke(world.approve(1))

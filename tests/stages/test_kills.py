@@ -156,6 +156,7 @@ def test_a_dbt_that_outlives_its_lock_cannot_write_over_the_next_holder(trading,
 @pytest.mark.parametrize(
     ("service", "stage"), [("postgres", "load"), ("postgres", "publish"), ("s3", "extract"), ("s3", "publish")]
 )
+@pytest.mark.long
 def test_a_service_that_stops_mid_run_only_costs_a_retry(world, service, stage):
     trade(world, 1)
     rest, rpc = run_until(world, stage, 1), world.storage.supervisor.rpc

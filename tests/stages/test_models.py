@@ -68,7 +68,7 @@ def test_a_changed_model_or_macro_is_rebuilt_whole_with_its_descendants_and_gate
     customers.run(2)
     assert customers.read("select revenue_to_date from analytics.dm_sales_cumulative") == [(60,)]
     customers.edit("dbt_project/macros/rate.sql", "2", "-1")
-    with pytest.raises(Blocked, match="2 orders fail `amount_not_negative`"):
+    with pytest.raises(Blocked, match=r"2 rows of shop\.orders fail `amount_not_negative`"):
         customers.run(3)
     assert customers.orders() == {1: 20, 2: 40}
 

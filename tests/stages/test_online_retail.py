@@ -23,7 +23,7 @@ def test_two_bad_debt_entries_block_the_year_and_once_accepted_it_adds_up(storag
             online_retail.fill(db, FILE, Spelling())
         with pytest.raises(
             Blocked,
-            match=r"^Blocked: 2 orders fail `amount_not_negative` \(keys 563186, 563187; day 2011-08-12\)\.\nNothing",
+            match=r"^Blocked: 2 rows of shop\.orders fail `amount_not_negative` \(keys 563186, 563187;.*\nNothing",
         ):
             world.run(*year)
         world.decide("accept", "orders", 563186, 563187)

@@ -223,5 +223,5 @@ models:
     assert len(read_status(world.site, datetime.now(UTC)).build_warnings) == 1
 
     world.order(31, 3, region="south")
-    with pytest.raises(Blocked, match="Among them, order_id: 31\n"):
+    with pytest.raises(Blocked, match=r"\(key 31; region south\)"):
         world.run(3)

@@ -99,13 +99,14 @@ def test_a_raw_row_that_moves_or_goes_touches_the_key_that_it_had(world):
     assert world.read("select * from analytics.by_update order by 1") == [(day(2), 1), (None, 2)]
 
 
-def test_each_of_the_demos_models_is_patched(world):
+def test_each_of_the_demos_models_that_grows_is_patched(world):
     world.order(1, 1)
     world.run(1)
     world.order(2, 2)
     world.run(2)
-    assert "SELECT" not in world.built
-    assert "built whole" not in world.built
+    # The open day's table is as small as that day.
+    others = [line for line in world.built.splitlines() if "dm_sales_today" not in line]
+    assert [line for line in others if "SELECT" in line or "built whole" in line] == []
 
 
 def test_a_changed_variable_macro_or_seed_rebuilds_only_the_models_that_it_reaches(world, monkeypatch):

@@ -78,7 +78,7 @@ def test_a_range_writes_the_same_objects_as_daily_runs(storage):
 def test_a_day_without_orders_is_published_and_announced(world):
     assert world.run(2).summary == "publication 1: no row changed"
     assert world.warehouse("select days, cardinality(tables) from daybook.publications where mark > 0") == [
-        ([day(2)], 7)
+        ([day(2)], 8)
     ]
 
 
@@ -147,20 +147,21 @@ def test_an_analyst_cannot_change_production(world, statement):
         query(world.analyst_url, statement)
 
 
-def test_besides_analytics_a_reader_sees_only_the_publications(world):
+def test_besides_analytics_a_reader_sees_only_the_publications_and_the_days(world):
     visible = (
         "select table_schema, table_name from information_schema.tables where table_schema !~ '^(pg_|info|analyt)'"
     )
-    assert world.read(visible) == [("daybook", "publications")]
+    assert sorted(world.read(visible)) == [("daybook", "days"), ("daybook", "publications")]
 
 
-def test_readers_and_analysts_can_read_the_publications_and_no_more_of_the_ledger(world):
+def test_readers_and_analysts_can_read_their_own_parts_of_the_ledger_and_no_more(world):
+    for_readers = {"publications", "days"}
+    for_analysts = for_readers | {"kept_back", "deployed", "decided_rows", "accepted_keys"}
     world.order(1, 1)
     world.run(1)
-    for url in (world.reader_url, world.analyst_url):
+    for url, expected in ((world.reader_url, for_readers), (world.analyst_url, for_analysts)):
         assert query(url, "select publication_id, days from daybook.publications") == [(1, [day(1)])]
-        assert query(url, "select table_name from information_schema.tables where table_schema = 'daybook'") == [
-            ("publications",)
-        ]
+        visible = query(url, "select table_name from information_schema.tables where table_schema = 'daybook'")
+        assert {name for (name,) in visible} == expected
         with pytest.raises(psycopg.errors.InsufficientPrivilege):
             query(url, "select daybook.record_rebuild('fct_orders', 'x')")

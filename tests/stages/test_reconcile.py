@@ -40,14 +40,15 @@ def test_deletes_late_commits_null_cursors_and_silent_edits_all_arrive(world):
     assert world.reconcile().summary == "nothing to change"
 
 
-def test_the_open_day_and_days_not_yet_landed_are_left_to_daily_runs(world):
+def test_a_row_that_changed_today_is_mended_and_days_not_yet_landed_are_left_to_daily_runs(world):
     world.order(1, 1)
     world.run(1)
     world.update("orders", 1, when=datetime.now(UTC), amount=99)
     world.order(2, datetime.now(UTC))
     world.order(3, 5)
     world.reconcile()
-    assert world.orders() == {1: 10}
+    assert world.orders() == {1: 99}
+    assert "rows were not compared" in world.compared
 
 
 def many_orders(world, count):
@@ -69,7 +70,7 @@ def test_a_delete_that_is_small_in_rows_or_in_share_goes_through(world, count, d
 def test_a_mass_delete_is_held_in_later_runs_too_and_an_approval_covers_only_its_own(world):
     many_orders(world, 1000)
     world.shop("delete from orders where order_id <= 101")
-    assert "101 of the 1,000 rows of orders are gone" in world.reconcile().summary
+    assert "101 of the 1,000 rows of shop.orders are gone" in world.reconcile().summary
     [first] = world.holds()
     world.shop("delete from orders where order_id <= 500")
     world.extract(2)

@@ -30,7 +30,7 @@ def test_a_restore_gives_the_last_publication_with_its_decisions_and_nothing_lat
         load(world.site)
     assert restore(world.site).startswith("Restored publication 1")
     assert oracle.everything(world.reader_url) == published
-    with pytest.raises(Blocked, match=r"1 row of orders fails .*key 4;"):
+    with pytest.raises(Blocked, match=r"1 row of shop\.orders fails .*key 4;"):
         world.finish()
     world.decide("accept", "orders", 4)
     world.finish()

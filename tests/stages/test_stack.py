@@ -17,6 +17,7 @@ def test_a_service_that_fails_to_start_is_named_with_the_end_of_its_log(storage)
     storage.supervisor.keep_only(local.STORAGE)
 
 
+@pytest.mark.long
 def test_the_lake_and_the_warehouse_outlive_a_lost_state_file_and_a_restart_on_other_ports(world):
     world.order(1, 1)
     world.run(1)

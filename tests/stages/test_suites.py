@@ -118,7 +118,7 @@ def test_odd_dates_are_named_and_a_quarantine_outlasts_an_unlisted_column(world)
     world.edit("include/sources/shop.yml", "      region: text\n", "      region: text\n      note: text\n")
     for order, when in enumerate(["infinity", "-infinity", "20260-03-01 12:00Z"], 1):
         world.order(order, 1, created_at=when, note="a test")
-    with pytest.raises(Blocked, match=r"`day_is_plausible` \(keys 1, 2, 3\)"):
+    with pytest.raises(Blocked, match=r"`day_is_plausible` \(keys 1, 2, 3; order_date infinity"):
         world.run(1)
     world.decide("quarantine", "orders", 1, 2)
     world.decide("accept", "orders", 3)

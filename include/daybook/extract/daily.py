@@ -47,7 +47,7 @@ def extract_today(site: Site, source: Source) -> str:
 def _land(site: Site, source: Source, wanted: list[date], last_day: date, is_scheduled: bool, is_again: bool) -> str:
     extractor = extractor_of(site, source)
     with locks.extracting(site) as db:
-        reaches_now = source.can_read_today and last_day >= last_ended(site.settings, locks.now(db))
+        reaches_now = source.can_read_today and last_day >= last_ended(site.settings, locks.present(db))
         blocking = findings.blocking_keys(db, source.name)
         unread = loads.unread_days_by_table(db, source)
         if not (wanted or reaches_now or blocking or unread or extractor.has_more_to_read(db)):

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Literal
 
-from psycopg.sql import Composable
+from psycopg.sql import Composable, Identifier
 from psycopg.sql import Literal as Quoted
 
 from daybook.core.postgres import Connection, joined, pairs, record, records, scalar, scalars, sql
@@ -104,6 +104,16 @@ def let_through(db: Connection, table: Table, check: str) -> list[str]:
     query = "select {item} from daybook.in_force where (source, table_name, check_name) = ({named})"
     named = joined(map(Quoted, (table.source, table.name, check)))
     return scalars(db, sql(query, item=_listed_part(table), named=named))
+
+
+def has_accepted_key(table: Table, check: str, alias: str) -> Composable:
+    """A test of the row with that alias. An analyst may run it, as it reads only the digests of keys."""
+    test = (
+        "md5(jsonb_build_object({key})::text) in (select key_digest from daybook.accepted_keys"
+        " where (source, table_name, check_name) = ({source}, {table}, {check}))"
+    )
+    key = joined(sql("{name}::text, {column}", name=name, column=Identifier(alias, name)) for name in table.key)
+    return sql(test, key=key, source=table.source, table=table.name, check=check)
 
 
 def _listed_part(table: Table) -> Composable:

@@ -59,10 +59,16 @@ def forget_source(lake: Store, db: Connection, source: str, tables: list[str]) -
     folders = [copies.PUBLISHED + with_schema(table) for table in tables]
     for record in archive.read_publications(lake, []):
         others = [name for name in record.publication.tables if name not in tables]
-        publication = record.publication if others else replace(record.publication, days=[], summary="")
+        behind = {name: mark for name, mark in record.publication.behind.items() if name != source}
+        publication = replace(record.publication, tables=others, behind=behind)
+        # A summary names tables.
+        if others != record.publication.tables:
+            publication = replace(publication, summary="")
+        if not others:
+            publication = replace(publication, days=[], summary="")
         kept = replace(
             record,
-            publication=replace(publication, tables=others),
+            publication=publication,
             batches=[(path, at) for path, at in record.batches if not path.startswith(paths.of_source(source))],
             decisions=[each for each in record.decisions if each not in gone],
             copies=record.copies and {folder: at for folder, at in record.copies.items() if folder not in folders},

@@ -19,6 +19,8 @@ set error = null, models = (
     select coalesce(jsonb_object_agg(key, value), jsonb_build_object()) from jsonb_each(models)
     where value ->> 'table' <> all({tables}::text[])
 );
+delete from daybook.deployed;
+update daybook.publications set summary = '' where tables && {tables}::text[];
 update daybook.publications
-set tables = array(select name from unnest(tables) as name where name <> all({tables}::text[]));
+set behind = behind - {source}, tables = array(select name from unnest(tables) as name where name <> all({tables}::text[]));
 update daybook.publications set days = array[]::date[], summary = '' where cardinality(tables) = 0

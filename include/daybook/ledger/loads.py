@@ -101,6 +101,12 @@ def days_only_begun(db: Connection, source: str) -> dict[str, set[date]]:
     return {table: set(days) for table, days in db.execute(query, [source])}
 
 
+def first_load_of(db: Connection, source: str, days: Iterable[date]) -> int | None:
+    query = "select min(load_id) from daybook.batches where source = %s and day = any(%s::date[])"
+    load_id: int | None = scalar(db, query, [source, list(days)])
+    return load_id
+
+
 def set_start_date(db: Connection, day: date) -> None:
     db.execute(
         "update daybook.calendar set start_date = %(day)s where start_date is distinct from %(day)s", {"day": day}

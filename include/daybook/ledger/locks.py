@@ -69,8 +69,8 @@ def wait_for_extracts(site: Site) -> None:
         db.execute("select pg_advisory_xact_lock(%s)", [EXTRACTS])
 
 
-def now(db: Connection) -> datetime:
-    """By the clock of the snapshots."""
+def present(db: Connection) -> datetime:
+    """The time by the clock of the snapshots."""
     instant: datetime = scalar(db, "select greatest(clock_timestamp(), latest) from daybook.observations")
     return instant
 

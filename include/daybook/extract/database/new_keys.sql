@@ -16,5 +16,5 @@ union all
 select null, (select to_jsonb(keys)::text from (select {own_key}) as keys)
 from {raw} as own
 where own._day = any({days}::date[])
-    and own._load_id >= (select min(load_id) from daybook.batches where source = {source} and day = any({days}::date[]))
+    and own._load_id >= {first_load}
     and not exists (select from theirs where ({own_key}) = ({their_key}))

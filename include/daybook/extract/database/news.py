@@ -11,6 +11,7 @@ from daybook.core.site import Site
 from daybook.core.sources import DatabaseTable
 from daybook.extract.database import hashes
 from daybook.extract.database.snapshot import Snapshot
+from daybook.ledger import loads
 
 
 def keys_by_day(
@@ -44,7 +45,7 @@ def keys_by_day(
             hash=hashes.of_row(types),
             raw=table.raw,
             versions=table.versions,
-            source=table.source,
+            first_load=loads.first_load_of(warehouse, table.source, days),
             days=list(days),
             ending=list(ending),
         )

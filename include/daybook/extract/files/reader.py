@@ -129,7 +129,7 @@ def _read_parquet(data: bytes, types: Types | None) -> Texts:
 def _read_json(text: str, types: Types | None) -> Texts:
     """A list of objects, or objects one after the other."""
     found = []
-    lines = []
+    lines: list[int] = []
     line = 1
     start = end = 0
     while following := NOT_SPACE.search(text, end):

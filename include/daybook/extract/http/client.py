@@ -33,6 +33,9 @@ class Client:
         """`asked` is for messages. None of them quotes an answer, which may hold personal fields."""
         import requests
 
+        # dlt would take a link of another scheme for a path.
+        if urlsplit(request.url).netloc:
+            self._require_this_api(request.url)
         try:
             response = self._client.get(request.url, request.params, json=request.json)
             # A token may end before its time.
@@ -51,12 +54,15 @@ class Client:
         return response
 
     def _send_to_this_api(self, prepared: Any, **options: Any) -> Any:
+        self._require_this_api(prepared.url)
+        return self._send(prepared, **options)
+
+    def _require_this_api(self, url: str) -> None:
         """A next-page link or a redirect would otherwise carry the secret to any host that it names."""
-        asked = urlsplit(prepared.url)
+        asked = urlsplit(url)
         own = urlsplit(self.source.url)
         if (asked.scheme, asked.netloc) != (own.scheme, own.netloc):
             raise Blocked(f"{self.source.name} pointed to {asked.hostname}, which is not its `url`.")
-        return self._send(prepared, **options)
 
 
 def _login(site: Site, source: HttpSource) -> Any:

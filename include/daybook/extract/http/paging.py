@@ -19,7 +19,7 @@ from daybook.extract.text import records
 from daybook.extract.text.texts import BadInput
 
 MAX_PAGES = 100_000
-WORDS = {"true": True, "false": False, "null": None, "none": None, "~": None, "": None}
+WORDS: dict[str, bool | None] = {"true": True, "false": False, "null": None, "none": None, "~": None, "": None}
 CHECK = "Check the table's `paginator`"
 
 
@@ -129,4 +129,6 @@ class Paging:
 
 
 def _typed(option: str) -> int | bool | str | None:
-    return int(option) if option.isdecimal() else WORDS.get(option.lower(), option)
+    if option.isdecimal():
+        return int(option)
+    return WORDS.get(option.lower(), option)

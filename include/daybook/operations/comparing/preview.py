@@ -10,9 +10,9 @@ from daybook.audit import dbt_tests
 from daybook.audit.subjects import Subject, suite_files
 from daybook.audit.values import Validator
 from daybook.core.errors import Refused
-from daybook.core.postgres import Connection, joined, scalar, sql
+from daybook.core.postgres import Connection, scalar, sql
 from daybook.core.site import Site
-from daybook.ledger import deployed, kept_back, model_rows
+from daybook.ledger import decisions, deployed, kept_back, model_rows
 from daybook.ledger.builds import Model
 from daybook.ledger.deployed import Deployed
 from daybook.ledger.findings import Severity
@@ -100,12 +100,7 @@ def _accepted(db: Connection, subject: Subject, check: str) -> Composable:
     table = subject.file.table
     if not table:
         return _accepted_rows(db, subject.model, check)
-    test = (
-        "md5(jsonb_build_object({key})::text) in (select key_digest from daybook.accepted_keys"
-        " where (source, table_name, check_name) = ({source}, {table}, {check}))"
-    )
-    key = joined(sql("{name}::text, {column}", name=name, column=Identifier("own", name)) for name in table.key)
-    return sql(test, key=key, source=table.source, table=table.name, check=check)
+    return decisions.has_accepted_key(table, check, "own")
 
 
 def _accepted_rows(db: Connection, model: Model, check: str) -> Composable:
