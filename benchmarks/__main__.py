@@ -5,12 +5,13 @@ import os
 import sys
 from pathlib import Path
 
-from benchmarks import ingest, past, scheduled, sources, today
+from benchmarks import ingest, mysql, past, scheduled, sources, today
 from daybook.stack.environment import QUIET
 
 CASES = {
     "ingest": ingest.against_peers,
     "scale": ingest.at_ten_times,
+    "mysql": mysql.against_dlt,
     "sources": sources.each_kind,
     "past": past.each_size,
     "log": today.the_log,

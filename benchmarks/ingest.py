@@ -49,8 +49,8 @@ def shop_of(rows: int) -> Iterator[World]:
         yield world
 
 
-def timed(world: World, python: Path | str, way: str) -> tuple[float, float]:
-    """Seconds and megabytes, from an empty warehouse, after checking what arrived against the source."""
+def timed(world: World, python: Path | str, way: str, expected: list[tuple] | None = None) -> tuple[float, float]:
+    """Seconds and megabytes, from an empty warehouse, after checking what arrived against the source's totals."""
     world.warehouse(
         "drop schema if exists peer cascade; truncate versions_shop.orders, daybook.batches, daybook.objects"
     )
@@ -64,10 +64,10 @@ def timed(world: World, python: Path | str, way: str) -> tuple[float, float]:
     output = subprocess.run(
         [python, PEERS / "ingest.py", way], env=environment, check=True, stdout=subprocess.PIPE
     ).stdout
-    totals = "select count(distinct order_id), sum(amount::numeric(18,4)), max(updated_at) from"
-    # An order paid after midnight is in two days' objects, and so in raw twice.
-    arrived = "(select distinct on (order_id) * from raw_shop.orders) r" if way == "daybook" else "peer.orders"
-    assert world.warehouse(f"{totals} {arrived}") == world.shop(f"{totals} orders"), f"{way} disagrees with the source"
+    totals = "select count(*), sum(amount::numeric(18,4)), extract(epoch from max(updated_at)) from"
+    arrived = "raw_shop.orders" if way == "daybook" else "peer.orders"
+    expected = expected or world.shop(f"{totals} orders")
+    assert world.warehouse(f"{totals} {arrived}") == expected, f"{way} disagrees with the source"
     seconds, megabytes = map(float, output.split()[-2:])
     print(f"  {way}: {seconds:.2f} s, {megabytes:.0f} MB", flush=True)
     world.settings = world.settings.model_copy(update={"lake_url": environment["DAYBOOK_LAKE_URL"]})

@@ -10,6 +10,7 @@ from collections.abc import Callable
 
 SOURCE, TARGET = os.environ["AIRFLOW_CONN_SHOP"], os.environ["AIRFLOW_CONN_WAREHOUSE"]
 BUCKET, PREFIX = os.environ["DAYBOOK_LAKE_URL"].removeprefix("s3://").split("/")
+FOR_SQLALCHEMY = SOURCE.replace("://", "+pymysql://" if SOURCE.startswith("mysql") else "+psycopg2://")
 Job = Callable[[], None]
 
 
@@ -49,7 +50,7 @@ def dlt(through_s3: bool = True) -> Job:
             destination = dlt.destinations.postgres(TARGET)
             pipeline = dlt.pipeline("orders", folder, destination=destination, dataset_name="peer")
             orders = sql_table(
-                SOURCE.replace("://", "+psycopg2://"),
+                FOR_SQLALCHEMY,
                 "orders",
                 backend="connectorx",
                 reflection_level="full_with_precision",
@@ -82,7 +83,7 @@ def dlt_merge() -> Job:
             destination = dlt.destinations.postgres(TARGET)
             pipeline = dlt.pipeline("orders", folder, destination=destination, dataset_name="peer")
             changed = sql_table(
-                SOURCE.replace("://", "+psycopg2://"),
+                FOR_SQLALCHEMY,
                 "orders",
                 backend="connectorx",
                 reflection_level="full_with_precision",

@@ -1,5 +1,7 @@
 """The commands that act on single models."""
 
+import pytest
+
 MARTS = "dbt_project/models/marts"
 LOG = """{{ config(materialized='incremental') }}
 select date '{{ var("run_date") }}' as day, count(*) from {{ ref('fct_orders') }}"""
