@@ -19,7 +19,9 @@ ORDERS = """
     select n, nullif(n * 7919 % 400000, 0), elt(1 + n % 4, 'placed', 'paid', 'shipped', 'delivered'),
         elt(1 + n % 5, 'uk', 'dach', 'france', 'nordics'), elt(1 + n % 3, 'GBP', 'EUR', 'USD'),
         crc32(n) % 65536 / 100, placed_at, placed_at + interval n % 600 second
-    from (select n, timestamp '2026-03-01 00:00:00' + interval n * 2588400 div {rows} second as placed_at from numbers) t;
+    from (
+        select n, timestamp '2026-03-01 00:00:00' + interval n * 2588400 div {rows} second as placed_at from numbers
+    ) as placed;
     create index by_creation on orders (created_at);
     create index by_update on orders (updated_at);
     analyze table orders
