@@ -85,6 +85,19 @@ def compare(world):
 
 
 @pytest.mark.parametrize("database", ["postgres", *MYSQL], indirect=True)
+def test_rows_that_no_day_has_come_with_today_and_only_once(world, database, monkeypatch):
+    database.sql("create table visits (id int primary key, created_on date); insert into visits values (1, null)")
+    database.sql("insert into visits values (2, '2099-01-01'), (3, '2026-03-01')")
+    database.add(monkeypatch)
+    said = []
+    for _ in range(2):
+        said.append(extract_today(world.site, world.site.sources["app"]).partition(",")[0])
+        load(world.site)
+    assert said == ["2 rows", "0 rows"]
+    assert world.warehouse("select id from raw_app.visits order by 1") == [(1,), (2,)]
+
+
+@pytest.mark.parametrize("database", ["postgres", *MYSQL], indirect=True)
 def test_a_database_is_added_read_by_day_reconciled_and_erased(world, database, monkeypatch):
     def amounts():
         return dict(world.warehouse("select id, amount from raw_app.invoices"))

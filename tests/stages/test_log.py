@@ -56,6 +56,21 @@ def read(world):
     return said, {call.args[0].table.name for call in compared.call_args_list} - {"loose"}
 
 
+def test_a_key_of_money_or_padded_text_is_followed(world):
+    world.shop(
+        "create domain code as char(5); create table fees (code code, fee money, n int, primary key (code, fee))"
+    )
+    world.shop("insert into fees values ('a', 1234.5, 1), ('b', 2, 1)")
+    fees = "{key: [code, fee], columns: {code: text, fee: numeric, n: integer}}"
+    world.write("include/sources/app.yml", f"connection: shop\ncapture: log\ntables: {{fees: {fees}}}")
+    world.extract(1, source="app")
+    load(world.site)
+    world.shop("update fees set n = 2; delete from fees where code = 'b'")
+    world.extract(2, source="app")
+    load(world.site)
+    assert world.warehouse("select code, fee, n from raw_app.fees") == [("a", 1234.5, 2)]
+
+
 def test_deletes_silent_edits_and_late_commits_are_published_by_the_next_run(world):
     use_the_log(world)
     for order_id in (1, 2):

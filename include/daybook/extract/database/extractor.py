@@ -163,6 +163,8 @@ def _read(reading: Reading, request: Request, known: Known, changes: Changes) ->
     has_lost_track = table.name in changes.to_compare and bool(known.loaded or not table.cursors)
     if table in known.unfilled or is_blind or has_lost_track:
         reading.differences(known.loaded)
+    elif reading.open_days and logged is None:
+        reading.strays()
     if not table.cursors:
         reading.by_key(logged or [])
         reading.whole_days(days)

@@ -58,6 +58,10 @@ class Reading:
             self._add_to_day(day, found[day])
         self.by_key(found[None])
 
+    def strays(self) -> None:
+        """The rows that no day up to today has."""
+        self.by_key(news.stray_keys(self.site, self.snapshot, self.table))
+
     def logged(self, keys: list[str], but_for_days: Iterable[date]) -> None:
         """The rows that the log names, unless they are in days that this reading takes anyway."""
         self.by_key(self.snapshot.sort_keys(self.table, keys, ranges(but_for_days))[1])

@@ -56,9 +56,9 @@ class Snapshot(ABC):
 
     @abstractmethod
     def in_postgres(
-        self, table: DatabaseTable, types: dict[str, str], days: Days | None = None
+        self, table: DatabaseTable, types: dict[str, str], window: Window | None = None
     ) -> AbstractContextManager[tuple[Connection, Composable]]:
-        """A relation with the table's rows in these types, at least those of these days, to compare raw with."""
+        """A relation with the table's rows in these types, at least those of the window, to compare raw with."""
 
     def sort_keys(self, table: DatabaseTable, keys: list[str], spans: list[Days]) -> tuple[list[str], list[str]]:
         """Those whose rows are in these days, and the others. Only a database with a log is given any."""

@@ -29,9 +29,15 @@ class Window:
     source: Source
     table: DatabaseTable
     days: Days
+    # Whether it is instead of the rows that no day up to the last one has: each cursor is null, or later.
+    is_beyond: bool = False
 
     def contains(self) -> Composable:
         """True for a row with any cursor in these days."""
+        if self.is_beyond:
+            later = "({cursor} is null or {cursor} >= {end})"
+            ends = {cursor: _literal(self.starts(cursor)[-1]) for cursor in self.table.cursors}
+            return joined((sql(later, cursor=Identifier(cursor), end=end) for cursor, end in ends.items()), " and ")
         tests = (
             sql(
                 "{cursor} >= {start} and {cursor} < {end}",

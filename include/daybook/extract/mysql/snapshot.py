@@ -77,10 +77,10 @@ class MySqlSnapshot(Snapshot):
 
     @contextmanager
     def in_postgres(
-        self, table: DatabaseTable, types: dict[str, str], days: Days | None = None
+        self, table: DatabaseTable, types: dict[str, str], window: Window | None = None
     ) -> Iterator[tuple[postgres.Connection, Composable]]:
         """The two databases share no checksum, so the rows are copied into a temporary table of the warehouse."""
-        wanted = self._contains(self.window(table, days)) if days else "true"
+        wanted = self._contains(window) if window else "true"
         with self.site.warehouse() as db:
             db.execute(postgres.sql("create table {it} ({columns})", it=COPY, columns=postgres.definitions(types)))
             with db.cursor().copy(postgres.sql("copy {it} from stdin csv", it=COPY)) as copy:
@@ -161,6 +161,9 @@ class MySqlSnapshot(Snapshot):
         return [name for name in table.summed_columns if pgtypes.is_plain(self.types[table.name][name])]
 
     def _contains(self, window: Window) -> str:
+        if window.is_beyond:
+            ends = {quoted(cursor): self._literal(window.starts(cursor)[-1]) for cursor in window.table.cursors}
+            return " and ".join(f"({cursor} is null or {cursor} >= {end})" for cursor, end in ends.items())
         tests = []
         for cursor in window.table.cursors:
             start, *_, end = window.starts(cursor)

@@ -47,6 +47,7 @@ CLAMPED = (
 )
 # In the query that counts, the days of a row's cursors start at this column.
 FIRST_POSITION_COLUMN = 4
+RESPELLED = ("money", "bpchar")
 
 
 class PostgresSnapshot(Snapshot):
@@ -77,9 +78,9 @@ class PostgresSnapshot(Snapshot):
 
     @contextmanager
     def in_postgres(
-        self, table: DatabaseTable, types: dict[str, str], days: Days | None = None
+        self, table: DatabaseTable, types: dict[str, str], window: Window | None = None
     ) -> Iterator[tuple[Connection, Composable]]:
-        self.require_sound_key(table, self.window(table, days).contains() if days else sql("true"))
+        self.require_sound_key(table, window.contains() if window else sql("true"))
         with self.connection() as db:
             yield db, self.relation(table, types)
 
@@ -142,6 +143,26 @@ class PostgresSnapshot(Snapshot):
                 )
                 inside.update(scalars(db, query))
         return [keys[place] for place in sorted(inside)], [key for place, key in enumerate(keys) if place not in inside]
+
+    def as_stored(self, table: DatabaseTable, keys: list[str]) -> list[str]:
+        """Keys as the log spells them, in raw's spelling. Only money and padded text differ."""
+        with self.connection() as db:
+            base_types = PostgresCatalog(db).base_types(table.origin)
+            stored = self._key_types(table)
+            spelled = {name: base_types[name] if base_types[name] in RESPELLED else stored[name] for name in stored}
+            if spelled == stored:
+                return keys
+            values = (
+                sql("{it} as {name}", it=cast(Identifier(name), stored[name]), name=Identifier(name)) for name in stored
+            )
+            query = sql(
+                "select to_jsonb(keys)::text"
+                " from (select distinct {values} from json_to_recordset({array}) as k({types})) as keys",
+                values=joined(values),
+                array=f"[{','.join(keys)}]",
+                types=definitions(spelled),
+            )
+            return scalars(db, query)
 
     def _key_types(self, table: DatabaseTable) -> dict[str, str]:
         return {column: self.types[table.name][column] for column in table.key}

@@ -24,7 +24,8 @@ select
         when typname in ('_varchar', '_bpchar', '_money') then 'text[]'
         when typname in ('numeric', 'bit', '_bit') then format_type(type_id, modifier)
         else format_type(type_id, null)
-    end
+    end as stored_type,
+    typname as base_type
 from columns
 join pg_type on pg_type.oid = type_id
 where typtype <> 'd'

@@ -82,7 +82,11 @@ class Log:
         today = max(open_days, default=None)
         open_day = today or (None if to_compare else self.slot.open_day)
         return Changes(
-            keys={name: list(found) for name, found in keys.items() if name not in to_compare},
+            keys={
+                name: snapshot.as_stored(tables[name], list(found)) if found else []
+                for name, found in keys.items()
+                if name not in to_compare
+            },
             to_compare=to_compare,
             covers_open_days=bool(today) and self.slot.open_day == today,
             notes=[*self.notes, *self._notes(standings, to_compare)],
