@@ -11,6 +11,9 @@ from tests.support.two_sources import MARTS
 
 
 def test_changed_models_and_their_descendants_are_built_checked_and_compared(world):
+    shouted = "select customer_id, upper(full_name) as shout, 1 as n from {{ source('shop', 'customers') }}"
+    world.write(f"{MARTS}/shouted.sql", shouted)
+    world.shop("insert into customers values (1, null, 'Ada', null, '2026-03-01 12:00Z')")
     world.order(1, 1, 4321)
     world.order(2, 1, -5)
     with pytest.raises(KeptBack):
@@ -20,6 +23,7 @@ def test_changed_models_and_their_descendants_are_built_checked_and_compared(wor
     published = oracle.dump(world.warehouse_url)
 
     world.edit(f"{MARTS}/fct_orders.sql", "    orders.amount,", "    (orders.amount * 2)::numeric(18, 4) as amount,")
+    world.edit(f"{MARTS}/shouted.sql", "1 as n", "1 + 0 as n")
     (world.home / MARTS / "dim_product.sql").rename(world.home / "dbt_project/models/staging/dim_product.sql")
     world.write(
         "include/expectations/models/dm_sales.yml",
@@ -35,6 +39,7 @@ def test_changed_models_and_their_descendants_are_built_checked_and_compared(wor
     by_table = {each.table: each for each in found.differences}
     assert by_table["dm_sales"].totals[0].sums["revenue"] == (4316, 8632)
     assert by_table["dim_product"].remark == "no longer published"
+    assert (by_table["shouted"].added, by_table["shouted"].remark.rpartition(": ")[2]) == (0, "shout")
     markdown = as_markdown(found.differences)
     assert "`revenue` +100.00%" in markdown
     assert not any(value in markdown for value in ("4321", "4,321", "4,316", "EUR", "north"))

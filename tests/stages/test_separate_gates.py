@@ -32,6 +32,14 @@ def announced(world):
     return world.warehouse("select tables from daybook.publications order by publication_id desc limit 1")[0][0]
 
 
+def test_a_mart_over_a_source_that_was_never_run_warns(world):
+    TwoSources(world)
+    world.order(1, 1, 10)
+    world.run(1)
+    warnings = read_status(world.site, datetime.now(UTC)).build_warnings
+    assert warnings == ["net reads side, which is empty until its first `daybook run`."]
+
+
 def test_a_bad_row_of_one_source_keeps_back_only_what_reads_it_also_through_a_restore(world, two):
     two.fee(2, 2, -1)
     with pytest.raises(KeptBack, match=r"1 row of side\.fees fails `fee_not_negative` \(key 2; amount -1\)"):

@@ -87,7 +87,7 @@ def build(site: Site, db: Connection, request: Request, builder: dbt.Builder = d
     results = stateful.call(project, run_days, ["--exclude-resource-type=seed"] if has_seeds else [])
 
     warnings = report.warnings(site, project, results) + stateful.warnings(project, last.mark if last else 0)
-    warnings += caller.stale_sources(project, run_days)
+    warnings += caller.stale_sources(project, run_days) + report.unread_sources(site, db, project)
     faults = faults_of(site, db, project, results, has_seeds)
     with db.transaction():
         models = [parsed.model for parsed in project.models]

@@ -3,7 +3,7 @@
 from daybook.core.days import Days
 from daybook.core.postgres import Connection
 from daybook.core.site import Site
-from daybook.ledger import builds, plans
+from daybook.ledger import builds, loads, plans
 from daybook.transform.dbt_internals import Result
 from daybook.transform.manifest_internals import Project
 
@@ -16,6 +16,17 @@ def warnings(site: Site, project: Project, results: list[Result]) -> list[str]:
             " Put a model there, or set `publish` in daybook.yml."
         )
     return found
+
+
+def unread_sources(site: Site, db: Connection, project: Project) -> list[str]:
+    """To a mart over two sources, one that has never been run looks like one without rows."""
+    read = set(loads.sources(db))
+    marts = [parsed.model for parsed in project.models if parsed.model.is_mart and parsed.model.sources & read]
+    return [
+        f"{model.short_name} reads {source}, which is empty until its first `daybook run`."
+        for model in marts
+        for source in sorted((model.sources & site.sources.keys()) - read)
+    ]
 
 
 def as_markdown(

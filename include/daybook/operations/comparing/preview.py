@@ -10,7 +10,7 @@ from daybook.audit import dbt_tests
 from daybook.audit.subjects import Subject, suite_files
 from daybook.audit.values import Validator
 from daybook.core.errors import Refused
-from daybook.core.postgres import Connection, scalar, sql
+from daybook.core.postgres import Connection, column_types, joined, scalar, sql
 from daybook.core.site import Site
 from daybook.ledger import decisions, deployed, kept_back, model_rows
 from daybook.ledger.builds import Model
@@ -24,6 +24,7 @@ from daybook.transform.trial import Trial
 from daybook.warehouse import schemas
 
 AFRESH = "stateful, so built afresh here. In production its older rows stay as they are"
+EMPTIED = "all null here, as columns made from personal ones are, and not compared"
 
 
 @dataclass(frozen=True)
@@ -133,11 +134,32 @@ def _for_readers(
         elif exists and not scalar(db, "select has_table_privilege(%s, 'select')", [published.as_string()]):
             yield comparison.withheld(name)
         else:
-            # An analyst's build has null in these.
-            personal = model_rows.personal_columns(site, model)
-            pairing = Pairing(model.key, model.day_column or model.window, by, left_out=personal)
-            found = comparison.compare(db, name, published if exists else None, model.relation, pairing)
-            yield replace(found, remark=AFRESH) if exists and model.kind == "stateful" else found
+            yield _compared(site, db, model, published if exists else None, by)
+
+
+def _compared(site: Site, db: Connection, model: Model, published: Identifier | None, by: str | None) -> Difference:
+    """An analyst's build has null in personal columns, and so in most that are made from them."""
+    personal = model_rows.personal_columns(site, model)
+    emptied = []
+    if personal and published:
+        now_empty = _empty_columns(db, model.relation) - _empty_columns(db, published) - personal
+        emptied = sorted(now_empty & column_types(db, published).keys())
+    pairing = Pairing(model.key, model.day_column or model.window, by, left_out={*personal, *emptied})
+    found = comparison.compare(db, model.short_name, published, model.relation, pairing)
+    remarks = [found.remark]
+    if published and model.kind == "stateful":
+        remarks.append(AFRESH)
+    if emptied:
+        remarks.append(f"{EMPTIED}: {', '.join(emptied)}")
+    return replace(found, remark="; ".join(filter(None, remarks)))
+
+
+def _empty_columns(db: Connection, table: Identifier) -> set[str]:
+    """None, for a table without rows."""
+    columns = list(column_types(db, table))
+    counts = joined(sql("count({name})", name=Identifier(name)) for name in columns)
+    [(rows, *filled)] = db.execute(sql("select count(*), {counts} from {table}", counts=counts, table=table))
+    return {name for name, count in zip(columns, filled, strict=True) if rows and not count}
 
 
 def _notes(site: Site, db: Connection, production: Deployed) -> Iterator[str]:

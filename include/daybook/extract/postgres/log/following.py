@@ -115,7 +115,8 @@ class Log:
 
     def _notes(self, standings: dict[str, setup.Standing], to_compare: set[str]) -> Iterator[str]:
         for name in sorted(to_compare & self.slot.tables.keys()):
-            yield f"{name} was truncated, rewritten or given other partitions, so it was compared whole."
+            cause = "was truncated, rewritten or given other partitions, or the log left out a long key"
+            yield f"{name} was compared whole: it {cause}."
         for name, each in standings.items():
             if not each.can_be_followed:
                 yield f"{name} is read without the log, because {setup.UNFOLLOWABLE}."
