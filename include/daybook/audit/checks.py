@@ -10,7 +10,7 @@ from daybook.audit import completeness, dbt_tests, decided, deletes, failures, t
 from daybook.audit.candidate import Candidate
 from daybook.audit.subjects import Subject, SuiteFile, suite_files
 from daybook.audit.suites import Deletes
-from daybook.audit.values import Validation, Validator
+from daybook.audit.values import Validator
 from daybook.core.contracts import require_no_stray_contract
 from daybook.core.errors import Refused
 from daybook.core.postgres import Connection, names, sql
@@ -27,10 +27,9 @@ CHANGED_ROWS = "changed_rows"
 
 @dataclass(frozen=True)
 class Audit:
-    """What the checks found, with Great Expectations' own account of the findings that came from it."""
+    """What the checks found."""
 
     findings: list[Finding] = field(default_factory=list)
-    validations: list[tuple[Finding, Validation]] = field(default_factory=list)
     # The tables whose suites could not run, each as a source and a name.
     unchecked: set[tuple[str, str]] = field(default_factory=set)
 
@@ -84,7 +83,6 @@ def _run_suite(candidate: Candidate, validator: Validator, subject: Subject, aud
     for failure in validator.failures(subject, changed, is_new=not candidate.mark):
         if finding := failures.finding_of(candidate, subject, failure):
             audit.findings.append(finding)
-            audit.validations.append((finding, failure.validation))
     audit.findings.extend(volume.findings(candidate, subject))
 
 

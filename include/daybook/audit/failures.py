@@ -112,6 +112,7 @@ def _finding(candidate: Candidate, failing: Failing, source: str, table_name: st
         keys=[row.key for row in failing.rows],
         items=[row.content for row in failing.rows],
         model=failing.model.name,
+        sample=wording.sample(candidate, failing) if severity in SHUTS_THE_GATE else "[]",
         day=failing.rows[0].last_day,
     )
 

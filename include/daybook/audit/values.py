@@ -24,15 +24,12 @@ from daybook.warehouse import access
 # The rows that a check is run on.
 VIEW = "audited_rows"
 
-Validation: TypeAlias = ExpectationSuiteValidationResult
-
 
 @dataclass(frozen=True)
 class Failure:
     """A check that fails. `rows` selects those that fail it, until the next failure is asked for."""
 
     check: Check
-    validation: Validation
     rows: Composable | None = None
     # For a check that names no rows.
     observed: str = ""
@@ -142,9 +139,9 @@ class Validator:
             if gx_internals.names_rows(expectations[check.name]):
                 columns = list(column_types(self.db, self.view))
                 rows = gx_internals.failing_rows(batch, expectations[check.name], columns)
-                yield Failure(check, validation, rows=SQL(rows))
+                yield Failure(check, rows=SQL(rows))
             else:
-                yield Failure(check, validation, observed=str(result.result.get("observed_value", "a failure")))
+                yield Failure(check, observed=str(result.result.get("observed_value", "a failure")))
 
 
 def _expectation(subject: Subject, check: Check) -> Any:

@@ -1,5 +1,6 @@
 """How a finding speaks of the rows that fail: their keys, their values and their days, and what can be done."""
 
+import json
 import shlex
 from dataclasses import dataclass
 
@@ -66,6 +67,16 @@ def next_step(failing: Failing) -> str:
     return "\n".join([*steps, f"Or, if that is right as it is:  daybook accept {arguments}"])
 
 
+def sample(candidate: Candidate, failing: Failing) -> str:
+    """The first few rows, for a page."""
+    rows = []
+    for place, row in enumerate(failing.rows[:SAMPLE_KEYS]):
+        key = {"key": failing.keys[place]} if failing.keys else {}
+        values = [(name, value) for name, value in zip(failing.shown, row.values, strict=True) if name not in key]
+        rows.append(key | {name: _harmless(candidate, failing, name, value) for name, value in values})
+    return json.dumps([row for row in rows if row], ensure_ascii=False)
+
+
 def _keys(failing: Failing) -> str:
     total = failing.rows[0].total
     if not failing.keys:
@@ -77,18 +88,19 @@ def _keys(failing: Failing) -> str:
 
 
 def _values(candidate: Candidate, failing: Failing) -> list[str]:
-    types = column_types(candidate.db, failing.model.relation)
-    behind = [table for table in candidate.site.tables if table.raw_name in failing.model.inputs]
     described = []
     for place, column in enumerate(failing.shown):
         values = list(dict.fromkeys(row.values[place] for row in failing.rows))
-        texts = [
-            "[personal]" if value and access.is_personal(candidate.db, behind, value, types[column]) else _short(value)
-            for value in values[:SAMPLE_VALUES]
-        ]
+        texts = [_harmless(candidate, failing, column, value) for value in values[:SAMPLE_VALUES]]
         more = ["..."] if len(values) > SAMPLE_VALUES else []
         described.append(f"{column} {', '.join([*dict.fromkeys(texts), *more])}")
     return described
+
+
+def _harmless(candidate: Candidate, failing: Failing, column: str, value: str | None) -> str:
+    type_ = column_types(candidate.db, failing.model.relation)[column]
+    behind = [table for table in candidate.site.tables if table.raw_name in failing.model.inputs]
+    return "[personal]" if value and access.is_personal(candidate.db, behind, value, type_) else _short(value)
 
 
 def _short(value: str | None) -> str:

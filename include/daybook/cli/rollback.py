@@ -13,6 +13,7 @@ from daybook.cli.support.output import console
 from daybook.core.contracts import WATCHDOG
 from daybook.core.errors import DaybookError, Refused
 from daybook.ledger import holds
+from daybook.operations import next_runs
 from daybook.orchestration.connections import open_site
 
 When = Annotated[str, typer.Argument(metavar="N", help="A publication's number, from `daybook history`, or a time.")]
@@ -50,6 +51,6 @@ def _tell_downstream() -> None:
     from daybook.cli.support import follow
 
     try:
-        follow.run_dag(WATCHDOG, {"announce_now": True})
+        follow.run_dag(WATCHDOG, next_runs.ANNOUNCING)
     except DaybookError as error:
         console.print(f"Downstream hears of it with the next run, or from the watchdog. {error}", style="yellow")

@@ -11,6 +11,8 @@ from daybook.core.settings import Settings
 
 ONE_DAY = timedelta(days=1)
 MAX_DAYS = 20_000
+# A browser's and the server's.
+CLOCKS_DIFFER = timedelta(minutes=10)
 
 
 @dataclass(frozen=True)
@@ -79,6 +81,14 @@ def days_of_run(settings: Settings, params: Mapping[str, Any], logical_date: dat
         raise Refused("This run has no day. Give it a logical date, or the param business_date (YYYY-MM-DD).")
     last = parse_day(params["end_date"], "end_date") if params.get("end_date") else first
     return checked(settings, Days(first, last), now)
+
+
+def meant_by_hand(settings: Settings, logical_date: datetime, triggered_at: datetime) -> datetime:
+    """Airflow's Trigger form offers the present as the logical date. That means the last day which has ended."""
+    today = day_of(triggered_at, settings.timezone)
+    start = midnight(today, settings.timezone)
+    is_the_present = start < logical_date <= triggered_at + CLOCKS_DIFFER
+    return midnight(today - ONE_DAY, settings.timezone) if is_the_present else logical_date
 
 
 def checked(settings: Settings, days: Days, now: datetime) -> Days:

@@ -20,6 +20,8 @@ class Page:
     path: str
     title: str
     render: Callable[[Site], bytes | None]
+    # For /daybook/<path>/<rest>. The ending of <rest>, such as .csv, gives the content's type.
+    below: Callable[[Site, str], bytes | None] = lambda site, rest: None
 
 
 @dataclass(frozen=True)

@@ -14,8 +14,8 @@ from daybook.ledger.publications import with_schema
 from daybook.warehouse.schemas import Place
 
 # The columns in which a message may have quoted a value.
-MESSAGES = {"attempts": "summary", "builds": "error", "findings": "message", "holds": "message"}
-MESSAGES |= {"incidents": "body", "outbox": "body"}
+MESSAGES = {"attempts": ["summary"], "builds": ["error"], "findings": ["message", "sample"], "holds": ["message"]}
+MESSAGES |= {"incidents": ["body"], "outbox": ["body"]}
 # The ledger's tables that can hold a personal value.
 TABLES = [Place("daybook", table) for table in (*MESSAGES, "decided", "erasing")]
 
@@ -49,8 +49,9 @@ def blank_messages(db: Connection, pattern: str) -> None:
     statement = (
         r"update {table} set {text} = regexp_replace({text}, {pattern}, '\1[erased]', 'gi') where {text} ~* {pattern}"
     )
-    for table, column in MESSAGES.items():
-        db.execute(sql(statement, table=Identifier("daybook", table), text=Identifier(column), pattern=pattern))
+    for table, columns in MESSAGES.items():
+        for column in columns:
+            db.execute(sql(statement, table=Identifier("daybook", table), text=Identifier(column), pattern=pattern))
 
 
 def forget_source(lake: Store, db: Connection, source: str, tables: list[str]) -> None:

@@ -1,5 +1,6 @@
 """What is wrong with the latest build: the models that dbt could not make, and the checks that fail."""
 
+import json
 from dataclasses import dataclass, field
 from datetime import date
 from typing import Literal
@@ -36,8 +37,14 @@ class Finding:
     # The model in which those rows were found, and the raw table that has the same keys.
     model: str | None = None
     rows_of: str | None = None
+    # The first few rows, as JSON, with no personal value.
+    sample: str = "[]"
     # For the alert. It is not stored.
     day: date | None = None
+
+    @property
+    def sample_rows(self) -> list[dict[str, str]]:
+        return list(json.loads(self.sample))
 
     @property
     def cause(self) -> str:
@@ -71,7 +78,7 @@ def add(db: Connection, findings: list[Finding]) -> None:
     query = """
         insert into daybook.findings values (
             %(check_name)s, %(source)s, %(table_name)s, %(severity)s, %(message)s, %(next_step)s, %(keys)s, %(items)s,
-            %(at)s, %(model)s, %(rows_of)s
+            %(at)s, %(model)s, %(rows_of)s, %(sample)s
         )
     """
     db.cursor().executemany(query, [vars(each) for each in findings])

@@ -79,6 +79,11 @@ def between(db: Connection, after: int, up_to: int | None) -> list[Publication]:
     return records(db, Publication, query, [after, up_to])
 
 
+def last_times(db: Connection) -> dict[str, datetime]:
+    """For each table, when a publication last named it."""
+    return pairs(db, "select name, max(published_at) from daybook.publications, unnest(tables) as name group by name")
+
+
 def next_id(db: Connection) -> int:
     return int(scalar(db, "select coalesce(max(publication_id), 0) + 1 from daybook.publications"))
 

@@ -84,9 +84,10 @@ class Outcome(BaseModel):
 
 
 class Airflow:
-    """The Airflow that the environment names, under the login that it gives."""
+    """The Airflow that the environment names, under the login that it gives, or else under someone's own token."""
 
-    def __init__(self) -> None:
+    def __init__(self, token: str | None = None) -> None:
+        self._token = token
         try:
             self.url = os.environ["DAYBOOK_AIRFLOW_URL"].rstrip("/")
             self._login = {
@@ -119,6 +120,9 @@ class Airflow:
         return response.json() if response.content else {}
 
     def _log_in(self) -> None:
+        if self._token is not None:
+            self._http.headers["Authorization"] = f"Bearer {self._token}"
+            return
         self._http.headers.pop("Authorization", None)
         self._http.cookies.clear()
         response = self._http.post("/auth/token", json=self._login)
@@ -141,6 +145,10 @@ class Airflow:
     def import_errors(self) -> dict[str, str]:
         """For each DAG file that cannot be imported, the traceback."""
         return {each["filename"]: each["stack_trace"] for each in self.pages("import_errors", "importErrors")}
+
+    def require_unpaused(self, dag: str) -> None:
+        if (found := self.dag(dag)) and found.is_paused:
+            raise Refused(f"{dag} is paused, so the run would never start. Resume it:  airflow dags unpause {dag}")
 
     def set_paused(self, dag: str, is_paused: bool) -> None:
         self.call("PATCH", "dags", dag, body={"is_paused": is_paused}, update_mask="is_paused")
@@ -165,14 +173,17 @@ class Airflow:
         entry = self.call("GET", *path, "xcomEntries", "outcome", map_index=task.map_index, stringify=False)
         return Outcome(**entry["value"]) if entry else Outcome()
 
-    def trigger(self, dag: str, conf: dict[str, Any]) -> str:
+    def trigger(self, dag: str, conf: dict[str, Any], who: str | None = None, note: str | None = None) -> str:
         """Start a run with no logical date, since two runs cannot share one. Returns its id.
 
-        Airflow records the login, which people may share, so the id also names the user of this machine.
+        The id starts with its days. People may share a login, so by default it ends with the user of this machine.
         """
-        who = re.sub(r"[^A-Za-z0-9_-]", "_", getpass.getuser())
-        run_id = f"manual__{datetime.now(UTC):%Y-%m-%dT%H%M%S.%f}__{who}"
-        self.call("POST", "dags", dag, "dagRuns", body={"dag_run_id": run_id, "logical_date": None, "conf": conf})
+        days = "_to_".join(dict.fromkeys(filter(None, [conf.get("business_date"), conf.get("end_date")])))
+        person = re.sub(r"[^A-Za-z0-9_-]", "_", who or getpass.getuser())
+        run_id = "__".join(filter(None, ["manual", days, f"{datetime.now(UTC):%Y%m%dT%H%M%S.%f}", person]))
+        body = {"dag_run_id": run_id, "logical_date": None, "conf": conf, "note": note}
+        if self.call("POST", "dags", dag, "dagRuns", body=body) is None:
+            raise Refused(f"Airflow has no DAG {dag}. See `airflow dags list-import-errors`.")
         return run_id
 
     def link(self, dag: str, run_id: str) -> str:

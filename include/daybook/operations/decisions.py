@@ -31,6 +31,14 @@ def find_target(site: Site, db: Connection, name: str) -> Target:
     return model_decisions.find_model(site, db, name.removeprefix(f"{MODELS}."))
 
 
+def target_name(site: Site, finding: Finding) -> str:
+    """The name by which `find_target` finds the table of a finding."""
+    if finding.source != MODELS:
+        return f"{finding.source}.{finding.table_name}"
+    is_a_sources = any(table.label == finding.table_name for table in site.tables)
+    return finding.table_name if is_a_sources else f"{MODELS}.{finding.table_name}"
+
+
 def decide(site: Site, propose: Callable[[Connection], Proposal], why: str, who: str) -> Decision:
     """Make a decision, for the next run to publish."""
     require_reason(why)
@@ -77,7 +85,7 @@ def accept(db: Connection, target: Target, keys: list[str]) -> Proposal:
     items: list[Item] = [item for found in failing.values() for item in found]
     # A source's suite looks for its own table's decisions. A model's checks find theirs anywhere.
     source, table_name = source_table or (MODELS, target.name)
-    return Proposal(kind="accept", source=source, table_name=table_name, subject=_sample(keys), items=items)
+    return Proposal(kind="accept", source=source, table_name=table_name, subject=_subject(target, keys), items=items)
 
 
 def quarantine(db: Connection, target: Target, keys: list[str]) -> Proposal:
@@ -156,7 +164,13 @@ def _as_found(db: Connection, target: Target, keys: list[str]) -> set[str]:
 
 def _about_rows(kind: Kind, target: Target, keys: list[str], items: list[Item]) -> Proposal:
     source = target.source if isinstance(target, Table) else MODELS
-    return Proposal(kind=kind, source=source, table_name=target.name, subject=_sample(keys), items=items)
+    return Proposal(kind=kind, source=source, table_name=target.name, subject=_subject(target, keys), items=items)
+
+
+def _subject(target: Target, keys: list[str]) -> str:
+    """Anyone who can log in sees it."""
+    is_personal = isinstance(target, Table) and target.has_personal_key
+    return f"({len(keys):,} with a personal key)" if is_personal else _sample(keys)
 
 
 def _look_up(db: Connection, table: Table, keys: list[str]) -> dict[str, str | None]:

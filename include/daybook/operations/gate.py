@@ -12,7 +12,7 @@ from daybook.ledger.builds import Build
 from daybook.ledger.coverage import latest_published_day
 from daybook.ledger.findings import BAD_SUITE, BROKEN, IN_THE_WAY, Finding
 from daybook.ledger.gates import Gates
-from daybook.operations import data_docs, verdicts
+from daybook.operations import verdicts
 from daybook.publish import publication
 from daybook.publish.locking import InTheWay
 
@@ -74,11 +74,7 @@ def finished_build(db: Connection) -> Build:
 
 
 def _judge(site: Site, db: Connection, build: Build) -> None:
-    found = run_checks(site, db, build)
-    for finding, validation in found.validations:
-        if finding.severity != "warn":
-            data_docs.write_page(site, finding, validation)
-    verdicts.record(site, db, build, found)
+    verdicts.record(site, db, build, run_checks(site, db, build))
 
 
 def _in_the_way(gates: Gates, error: InTheWay) -> Finding:

@@ -46,14 +46,6 @@ def is_api_server() -> bool:
     return "airflow.api_fastapi.app" in sys.modules and "api-server" in sys.argv
 
 
-def login_check() -> Callable[..., None]:
-    """A plugin's pages are open to anyone unless they borrow a check from Airflow's own API."""
-    from airflow.api_fastapi.core_api.security import requires_access_dag
-
-    check: Callable[..., None] = requires_access_dag("GET")
-    return check
-
-
 def run_command(*arguments: str) -> None:
     """`airflow ...` in this process. A process for each command would spend most of its time on imports."""
     from airflow.cli.cli_parser import get_parser

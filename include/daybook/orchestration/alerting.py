@@ -12,6 +12,7 @@ from daybook.core.contracts import Contract, contract_of
 from daybook.core.errors import Blocked, DaybookError, KeptBack, Refused
 from daybook.core.postgres import Connection
 from daybook.ledger import builds, findings, incidents
+from daybook.ledger.attempts import SHARED_TASKS
 from daybook.ledger.coverage import coverage
 from daybook.ledger.gates import Gates
 from daybook.operations.alerts import raising, sending
@@ -20,8 +21,7 @@ from daybook.orchestration.airflow_internals import redact
 from daybook.orchestration.connections import open_site
 from daybook.orchestration.runs import Run
 
-# These act on all that is waiting, so one fault fails them in every source's DAGs. That is still one incident.
-SHARED_TASKS = ("load", "transform", "audit", "publish")
+# One fault fails a shared task in every source's DAGs. That is still one incident, of this scope.
 WAREHOUSE = "warehouse"
 # But a shut gate is an incident of each source that it concerns. This is its key, before the source's name.
 KEPT_BACK = "keeps back "

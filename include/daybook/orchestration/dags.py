@@ -16,7 +16,7 @@ from daybook.orchestration import assets
 from daybook.orchestration.connections import open_site
 from daybook.orchestration.timetable import BackfillsLast, BusinessDayTimetable
 from daybook.transform import published_names
-from daybook.web.contracts import describe
+from daybook.web.contracts import for_airflow
 
 MAX_RETRY_DELAY = timedelta(minutes=10)
 
@@ -30,7 +30,7 @@ def dag_of(dag_id: str) -> Iterator[DAG]:
     with DAG(
         dag_id,
         description=contract.outcome,
-        doc_md=describe(contract),
+        doc_md=for_airflow(contract),
         tags={f"tier {contract.tier}"},
         schedule=_schedule(contract, site),
         catchup=False,
@@ -86,4 +86,4 @@ def _any_change(contract: Contract, settings: Settings) -> AssetAny | None:
 def _param(name: str) -> Param:
     if name.endswith("_date"):
         return Param(None, type=["null", "string"], format="date", description=PARAMS[name])
-    return Param(False, type="boolean", description=PARAMS[name])
+    return Param(False, type="boolean", description=f"{PARAMS[name]} For a backfill, use Daybook's own page, Run days.")

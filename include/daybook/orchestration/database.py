@@ -23,6 +23,8 @@ def prepare(passwords: dict[str, str]) -> None:
         run_command("pools", "set", name, str(slots), description)
     run_command("roles", "create", "Operator")
     run_command("roles", "add-perms", "Operator", "--action", "can_edit", "--resource", "Task Instances", "DAG Runs")
+    # Airflow's menu is built from the list of plugins.
+    run_command("roles", "add-perms", "Viewer", "--action", "can_read", "--resource", "Plugins")
     for user, (first_role, *more_roles) in USERS.items():
         person = [f"--username={user}", f"--firstname={user}", "--lastname=", f"--email={user}@localhost"]
         run_command("users", "create", *person, f"--role={first_role}", f"--password={passwords[user]}")

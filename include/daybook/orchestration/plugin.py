@@ -16,21 +16,19 @@ class DaybookPlugin(AirflowPlugin):  # type: ignore[misc]
 
 
 def _add_pages() -> None:
+    from daybook.orchestration import visitors_internals
     from daybook.orchestration.connections import open_site
     from daybook.web.app import all_pages, create_app
+    from daybook.web.visits import PAGES
 
     pages = all_pages(home())
-    app = create_app(pages, open_site, airflow_internals.login_check())
-    DaybookPlugin.fastapi_apps = [{"app": app, "url_prefix": "/daybook", "name": "Daybook"}]
+    app = create_app(pages, open_site, visitors_internals.identify)
+    DaybookPlugin.fastapi_apps = [{"app": app, "url_prefix": PAGES, "name": "Daybook"}]
+    # With a `url_route`, Airflow would show each in a frame, from which it can neither be printed nor downloaded.
     DaybookPlugin.external_views = [
-        {
-            "name": page.title,
-            "href": f"/daybook/{page.path}",
-            "url_route": f"daybook_{page.path}",
-            "category": "Daybook",
-        }
-        for page in pages
+        {"name": page.title, "href": f"{PAGES}/{page.path}", "category": "Daybook"} for page in pages
     ]
+    visitors_internals.add_home_page_alerts()
 
 
 # Every Airflow process loads this module, and only the API server should pay for the pages.

@@ -5,27 +5,26 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from textwrap import indent
 
 import psycopg
 from airflow.sdk import Context, get_current_context
 from airflow.sdk.exceptions import AirflowFailException, AirflowSkipException
 
 from daybook.core.contracts import contract_of
-from daybook.core.days import Days, days_of_run
+from daybook.core.days import Days, days_of_run, meant_by_hand
 from daybook.core.errors import FAILED, OK, DaybookError, NotYet, Refused
 from daybook.core.extensions import find_demo
 from daybook.core.site import Site
 from daybook.core.sources import Source
 from daybook.ledger import attempts, deliveries
 from daybook.ledger.coverage import coverage
+from daybook.operations import run_notes
 from daybook.orchestration.airflow_internals import redact
 from daybook.orchestration.connections import open_site
 from daybook.publish import following
 from daybook.publish.following import Changes
 
 OUTCOME = "outcome"
-NOTE_LENGTH = 1000
 
 
 @dataclass
@@ -49,7 +48,10 @@ class Run:
     @property
     def days(self) -> Days:
         """The business days of this run: its params if given, else the day of its logical date."""
-        logical_date = self.context["dag_run"].logical_date
+        dag_run = self.context["dag_run"]
+        logical_date = dag_run.logical_date
+        if logical_date and self.is_a("manual"):
+            logical_date = meant_by_hand(self.site.settings, logical_date, dag_run.run_after)
         return days_of_run(self.site.settings, self.context["params"], logical_date, datetime.now(UTC))
 
     @property
@@ -86,13 +88,23 @@ class Run:
                 raise AirflowSkipException(self.summary)
 
     def note(self, markdown: str) -> None:
-        self.context["ti"].update_dagrun_note(markdown[:NOTE_LENGTH])
+        """At the top of the run's page, below whatever a person has written there."""
+        self.context["ti"].update_dagrun_note(run_notes.with_own_part(self.context["dag_run"].note, markdown))
 
     def stop(self, why: str, exit_code: int) -> None:
         """Say why the run goes no further, also at the top of its page."""
         self.summary = redact(why)
         self.exit_code = exit_code
-        self.note(indent(self.summary, "    "))
+        self.note(run_notes.saying(self._stopped_here, self.summary))
+
+    def take_back_stop(self) -> None:
+        """What an earlier try of this task said no longer holds."""
+        if run_notes.own_part(self.context["dag_run"].note).startswith(self._stopped_here):
+            self.note("")
+
+    @property
+    def _stopped_here(self) -> str:
+        return f"stopped at `{self.context['ti'].task_id}`."
 
     @contextmanager
     def changes(self, up_to: int | None = None) -> Iterator[Changes]:
@@ -117,6 +129,7 @@ def current_run() -> Iterator[Run]:
     run = Run(open_site(), get_current_context())
     started = time.monotonic()
     try:
+        run.take_back_stop()
         yield run
     except AirflowSkipException:
         raise

@@ -9,6 +9,8 @@ from airflow.sdk import get_current_context, task
 from airflow.sdk.exceptions import AirflowSkipException
 
 from daybook.core.errors import HELD, DaybookError, NotYet
+from daybook.ledger import attempts
+from daybook.operations import run_notes
 from daybook.operations.airflow_api import DONE, THE_REST
 from daybook.orchestration.alerting import WAREHOUSE, recover
 from daybook.orchestration.announcing import ANNOUNCES, announce
@@ -64,8 +66,18 @@ def _publish() -> None:
         run.summary = outcome.summary
         if outcome.is_held:
             run.stop(outcome.summary, HELD)
+        else:
+            _note_what_was_done(run)
         announce(run)
         recover(run, WAREHOUSE)
+
+
+def _note_what_was_done(run: Run) -> None:
+    with run.site.warehouse() as db:
+        said = attempts.summaries(db, run.dag_id, run.context["ti"].run_id)
+    read = [f"Read: {said[task_id]}" for task_id in ("extract", "compare") if task_id in said]
+    headline = f"ran {days}." if (days := run.known_days) else "done."
+    run.note(run_notes.saying(headline, "\n".join([*read, f"Published: {run.summary}"])))
 
 
 @task(task_id=THE_REST, trigger_rule="one_failed", **ANNOUNCES)

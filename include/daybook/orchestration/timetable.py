@@ -11,6 +11,8 @@ from airflow.timetables.base import DagRunInfo, DataInterval, TimeRestriction, T
 from daybook.core.days import ONE_DAY, day_of, midnight
 from daybook.core.settings import Settings
 
+NOON = 12
+
 
 class BusinessDayTimetable(Timetable):  # type: ignore[misc]
     """A run for each business day, dated that day and started at `run_at` the next morning.
@@ -57,9 +59,17 @@ class BusinessDayTimetable(Timetable):  # type: ignore[misc]
         if restriction.latest and day > day_of(restriction.latest, self.zone):
             return None
         run_after = pendulum.from_timestamp(datetime.combine(day + ONE_DAY, self.run_at, self.zone).timestamp())
+        if restriction.catchup:
+            # Airflow names a backfill's run after this, and takes only days that have ended.
+            run_after = pendulum.datetime(day.year, day.month, day.day, NOON, tz=self.zone.key)
         return DagRunInfo(
             run_after=run_after, data_interval=self._interval(day), partition_date=None, partition_key=None
         )
+
+    def generate_run_id(self, *, run_type: Any, data_interval: DataInterval | None, **others: Any) -> str:
+        if run_type == "scheduled" and data_interval:
+            return f"scheduled__{day_of(data_interval.start, self.zone)}"
+        return str(super().generate_run_id(run_type=run_type, data_interval=data_interval, **others))
 
     def _interval(self, day: date) -> DataInterval:
         start = pendulum.instance(midnight(day, self.zone))

@@ -39,7 +39,6 @@ class Transform(BuildOperator):
             results = build.transform(run.site, request, partial(self.build, context))
             run.summary = results.splitlines()[0]
             print(results)
-            run.note(results)
 
 
 def transform() -> Transform:

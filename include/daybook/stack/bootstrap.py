@@ -110,7 +110,7 @@ def document_models(site: Site) -> None:
     docs.mkdir(exist_ok=True)
     for path in (dbt.manifest_file(), dbt.target_dir() / "partial_parse.msgpack"):
         shutil.copy(path, docs)
-    command = ["docs", "generate", "--static", "--no-compile", *parsing.date_flags(site.settings)]
+    command = ["docs", "generate", "--static", *parsing.date_flags(site.settings)]
     dbt.result_of(dbt.invoke(command, variables, docs))
     stamp.write_text(code)
 

@@ -2,9 +2,13 @@
 
 from daybook.core.contracts import PARAMS, TRIGGERS, Contract
 from daybook.ledger.publications import with_schema
+from daybook.web.visits import PAGES
+
+# Airflow's form sends instants in the browser's zone, and may drop the params.
+OWN_FORM = f"To run or backfill days, use [Run days]({PAGES}/run). Airflow's Backfill form goes by your browser's time zone."
 
 
-def describe(contract: Contract, runbook: str = "docs/runbook.md") -> str:
+def describe(contract: Contract, runbook: str = f"{PAGES}/manual/runbook") -> str:
     rows = {
         "Owner": f"{contract.owner}, tier {contract.tier}",
         "Trigger": _trigger(contract),
@@ -27,6 +31,10 @@ def describe(contract: Contract, runbook: str = "docs/runbook.md") -> str:
     }
     table = "".join(f"| {name} | {value or 'None'} |\n" for name, value in rows.items())
     return f"{contract.outcome}\n\n| | |\n|---|---|\n{table}"
+
+
+def for_airflow(contract: Contract) -> str:
+    return f"{OWN_FORM}\n\n{describe(contract)}" if contract.trigger == "business_day" else describe(contract)
 
 
 def manual_page(contracts: list[Contract]) -> str:

@@ -1,22 +1,25 @@
 """The health page: the ledger at a glance."""
 
 from dataclasses import dataclass
-from datetime import date, datetime, timedelta
+from datetime import date, datetime
 
 from daybook.core.contracts import required_contract
-from daybook.core.days import Days
+from daybook.core.errors import FAILED, HELD
 from daybook.core.postgres import Connection
 from daybook.core.site import Site
 from daybook.core.sources import Source
 from daybook.ledger import attempts, builds, decisions, findings, incidents, loads
-from daybook.ledger.coverage import coverage
+from daybook.ledger.attempts import Attempt
+from daybook.ledger.findings import BROKEN, Finding
 from daybook.ledger.gates import Gates
-from daybook.operations import data_docs
+from daybook.operations import decisions as deciding
+from daybook.operations import freshness
 from daybook.operations.alerts.raising import fresh_by
-from daybook.operations.status import FailingCheck, Freshness, OpenHold, read_status
+from daybook.operations.status import Freshness, read_status
+from daybook.web import calendar
+from daybook.web.calendar import Month
 from daybook.web.pages import TEMPLATES, render_page
 
-WEEKS = 52
 POINTS = 28
 FAILURES = 5
 DECISIONS = 20
@@ -27,7 +30,8 @@ class SourceHealth:
     """One source's section of the page."""
 
     name: str
-    calendar: list[tuple[date, str]]
+    dag_id: str
+    months: list[Month]
     due: date
     deadline: datetime | None
     freshness: str
@@ -35,14 +39,18 @@ class SourceHealth:
     run_times: list[tuple[date, float]]
 
 
+@dataclass(frozen=True)
+class Block:
+    """A check that blocks. `target` is its table as a decision names it, if its rows can be decided on."""
+
+    finding: Finding
+    target: str | None
+    can_quarantine: bool
+    run: Attempt | None
+
+
 def render(site: Site, now: datetime) -> bytes:
     status = read_status(site, now)
-    documented = site.reports.etags(data_docs.PREFIX) if status.failing_checks or status.holds else {}
-
-    def data_docs_of(check: FailingCheck | OpenHold) -> str | None:
-        path = data_docs.page_path(check.source, check.table, check.check)
-        return path if path in documented else None
-
     with site.warehouse() as db:
         return render_page(
             TEMPLATES / "health.html",
@@ -52,18 +60,42 @@ def render(site: Site, now: datetime) -> bytes:
             sources=[
                 _source(site, db, each, status.sources[each.name].freshness, now) for each in site.sources.values()
             ],
+            blocks=_blocks(site, db),
+            failed_run=attempts.latest_with(db, FAILED),
+            held_run=attempts.latest_with(db, HELD),
+            tables=freshness.of_tables(site, db),
             incidents=incidents.open_incidents(db),
-            failures=attempts.latest_failures(db, FAILURES),
+            failures=[(each, _is_mended(site, db, each)) for each in attempts.latest_failures(db, FAILURES)],
             decisions=decisions.history(db)[::-1][:DECISIONS],
             revoked=decisions.revocations(db),
-            data_docs_of=data_docs_of,
             seconds="{:.1f} s".format,
         )
 
 
-def _source(site: Site, db: Connection, source: Source, freshness: Freshness, now: datetime) -> SourceHealth:
-    deadline = fresh_by(site.settings, required_contract(site, source.daily_dag), freshness.due_day)
-    if freshness.is_fresh:
+def _blocks(site: Site, db: Connection) -> list[Block]:
+    build = builds.last_finished_build(db)
+    gates = Gates(build.models if build else {}, site.sources, findings.shutting_the_gate(db))
+    blocks = []
+    for finding in (each for each in gates.findings if each.severity == "block" and each.check_name != BROKEN):
+        model = gates.models.get(finding.model or "")
+        dags = [dag for source in gates.sources_of(finding) for dag in site.sources[source].dag_ids]
+        target = deciding.target_name(site, finding) if finding.keys else None
+        can_quarantine = not model or model.can_be_filtered
+        blocks.append(Block(finding, target, can_quarantine, attempts.latest_with(db, FAILED, dags)))
+    return blocks
+
+
+def _is_mended(site: Site, db: Connection, failure: Attempt) -> bool:
+    """A task after `extract` works on all that waits, so it is mended by any later run of that source."""
+    source = site.source_of_dag(failure.dag_id)
+    if source and failure.task_id in attempts.SHARED_TASKS:
+        return attempts.has_passed_since(db, failure, site.sources[source].dag_ids, for_any_day=True)
+    return attempts.has_passed_since(db, failure, [failure.dag_id], for_any_day=False)
+
+
+def _source(site: Site, db: Connection, source: Source, fresh: Freshness, now: datetime) -> SourceHealth:
+    deadline = fresh_by(site.settings, required_contract(site, source.daily_dag), fresh.due_day)
+    if fresh.is_fresh:
         word = "fresh"
     elif deadline and now > deadline:
         word = "late"
@@ -71,42 +103,11 @@ def _source(site: Site, db: Connection, source: Source, freshness: Freshness, no
         word = "due"
     return SourceHealth(
         name=source.name,
-        calendar=_calendar(site, db, source, freshness.due_day),
-        due=freshness.due_day,
+        dag_id=source.daily_dag,
+        months=calendar.months(site, db, source, fresh.due_day),
+        due=fresh.due_day,
         deadline=deadline,
         freshness=word,
-        volumes=loads.daily_volumes(db, source.name, POINTS),
-        run_times=attempts.run_times(db, source.daily_dag, POINTS),
+        volumes=sorted(loads.daily_volumes(db, source.name, POINTS)),
+        run_times=sorted(attempts.run_times(db, source.daily_dag, POINTS)),
     )
-
-
-def _calendar(site: Site, db: Connection, source: Source, due: date) -> list[tuple[date, str]]:
-    """Each day's state, from a Monday on."""
-    settings = site.settings
-    days = coverage(db, source.name)
-    failed = attempts.failed_days(db, source.daily_dag)
-    at_the_gate = _state_at_the_gate(site, db, source)
-
-    def state(day: date) -> str:
-        if day in days.settled:
-            return "published"
-        if day in days.loaded:
-            return at_the_gate
-        if any(day in each for each in failed):
-            return "failed"
-        return "missing" if settings.start_date <= day <= due else "none"
-
-    # With idle schedules the days of interest may lie years back.
-    last = max(days.loaded) if days.loaded and not settings.schedules else max({due, *days.loaded})
-    first = max(settings.start_date, last - timedelta(weeks=WEEKS))
-    monday = first - timedelta(days=first.weekday())
-    return [(day, state(day)) for day in Days(monday, last)]
-
-
-def _state_at_the_gate(site: Site, db: Connection, source: Source) -> str:
-    build = builds.last_build(db)
-    gates = Gates(build.models if build else {}, site.sources, findings.shutting_the_gate(db))
-    severities = {finding.severity for finding in gates.about(source.name)}
-    if "block" in severities or (build and build.error):
-        return "blocked"
-    return "held" if severities else "waiting"

@@ -2,6 +2,7 @@
 
 import sys
 import webbrowser
+from datetime import datetime, tzinfo
 from decimal import Decimal
 from functools import cache
 from pathlib import Path
@@ -10,6 +11,8 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from daybook.core.settings import state_dir
+from daybook.web.charts import axis
+from daybook.web.visits import current_visit
 
 TEMPLATES = Path(__file__).with_name("templates")
 
@@ -35,8 +38,19 @@ def money(value: Decimal) -> str:
     return f"{whole}.{fraction.rstrip('0'):0<2}"
 
 
-def count(value: int) -> str:
+def count(value: int | Decimal) -> str:
     return f"{value:,}"
+
+
+def exact(value: Decimal | int) -> str:
+    """For a number that may or may not be money."""
+    if isinstance(value, int) or not value.is_finite():
+        return count(value)
+    return money(value).removesuffix(".00")
+
+
+def minute(instant: datetime, zone: tzinfo) -> str:
+    return f"{instant.astimezone(zone):%Y-%m-%d %H:%M}"
 
 
 @cache
@@ -51,4 +65,6 @@ def _environment(folder: Path) -> Environment:
     # As filters, and as functions to hand to a chart.
     for names in (environment.filters, environment.globals):
         names.update(money=money, count=count)
+    environment.filters.update(exact=exact, minute=minute)
+    environment.globals.update(axis=axis, current_visit=current_visit)
     return environment

@@ -12,7 +12,7 @@ from daybook.ledger import builds
 from daybook.ledger.coverage import coverage
 from daybook.ledger.decisions import Decision, Proposal
 from daybook.ledger.findings import label
-from daybook.operations import decisions
+from daybook.operations import decisions, next_runs
 from daybook.operations.decisions import Target
 from daybook.orchestration.connections import open_site
 
@@ -51,26 +51,16 @@ def decide_about_rows(
         return propose(db, target, keys or decisions.failing_keys(db, target, check or ""))
 
     if decision := decide(site, about_these, why, dry_run):
-        source = source_to_run(site, decision)
-        console.print(f"The next run publishes. To start one now:  {_latest_day(site, source).command(source)}")
-
-
-def source_to_run(site: Site, decision: Decision) -> str:
-    """For a decision on a model: one that it reads."""
-    if decision.source in site.sources:
-        return decision.source
-    with site.warehouse() as db:
-        build = builds.last_finished_build(db)
-    model = build.by_table.get(decision.table_name) if build else None
-    return min((model.sources if model else set()) & site.sources.keys() or site.sources)
+        source = next_runs.source_of(site, decision)
+        command = next_runs.latest_day(site, source).command(source)
+        console.print(f"The next run publishes. To start one now:  {command}")
 
 
 def publish_now(site: Site, source: str) -> int:
     """Any run publishes what is waiting, and a run in Airflow also tells downstream. Returns its exit code."""
     from daybook.cli.support import follow
 
-    conf = _latest_day(site, source).as_params() | {"adds_no_day": True}
-    return follow.run_dag(site.sources[source].daily_dag, conf)
+    return follow.run_dag(site.sources[source].daily_dag, next_runs.publishing(site, source))
 
 
 def finish_erasing(unreached: list[str]) -> int:
@@ -85,9 +75,3 @@ def finish_erasing(unreached: list[str]) -> int:
         return OK
     console.print("Not all is gone. Deal with these, then run this command again:", *unreached, sep="\n", style="red")
     return FAILED
-
-
-def _latest_day(site: Site, source: str) -> Days:
-    with site.warehouse() as db:
-        day = max(coverage(db, source).loaded, default=site.settings.start_date)
-    return Days(day, day)

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from daybook.cli.support.output import console
 from daybook.core.errors import FAILED, HELD, OK, WRONG_CALL, Refused
+from daybook.operations import run_notes
 from daybook.operations.airflow_api import DONE, FINISHED, THE_REST, Airflow, Dag, DagRun, Task, Unreachable
 
 T = TypeVar("T")
@@ -33,7 +34,7 @@ def known_dag(airflow: Airflow, dag_id: str) -> Dag:
 
 def require_unpaused(airflow: Airflow, dag: str) -> None:
     if known_dag(airflow, dag).is_paused:
-        raise Refused(f"{dag} is paused, so the run would never start. Resume it:  airflow dags unpause {dag}")
+        airflow.require_unpaused(dag)
 
 
 def polls(read: Callable[[], T], seconds: float) -> Iterator[T]:
@@ -87,7 +88,8 @@ def _report(airflow: Airflow, run: DagRun, task: Task) -> int:
     if task.state in MARKS:
         return show(airflow, task)
     if task.state == "up_for_retry":
-        console.print(f"↻ {task.task_id} will be tried again. {(run.note or '').strip()}", style="yellow")
+        cause = run_notes.own_part(run.note).partition("\n")[2].strip()
+        console.print(f"↻ {task.task_id} will be tried again. {cause}", style="yellow")
     return OK
 
 

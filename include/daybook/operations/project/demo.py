@@ -18,7 +18,6 @@ from daybook.core.postgres import Connection, connect, names, sql
 from daybook.core.site import Site
 from daybook.lake import paths
 from daybook.ledger import erasure, locks
-from daybook.operations import data_docs
 from daybook.operations.airflow_api import Airflow
 from daybook.operations.project import template
 from daybook.transform import dbt, dbt_internals, parsing
@@ -121,7 +120,7 @@ def remove_data(site: Site, removal: Removal, analyst_url: str) -> None:
             schemas.drop_relation(db, db.info.user, table)
     for prefix in paths.of_source(source):
         site.lake.delete_all(prefix)
-    for prefix in (*removal.demo.reports, data_docs.source_prefix(source)):
+    for prefix in removal.demo.reports:
         site.reports.delete_all(prefix)
 
 

@@ -1,0 +1,41 @@
+"""The pages of the publications: what each changed."""
+
+from daybook.core.days import ranges
+from daybook.core.site import Site
+from daybook.ledger import decisions, publications
+from daybook.operations.past import history, since
+from daybook.web.pages import TEMPLATES, render_page
+
+A_PAGE = 50
+# A login to Airflow is no role in the warehouse. Pages show what any reader may see.
+ROLE = "reader"
+
+
+def render_list(site: Site, up_to: int | None = None) -> bytes:
+    """Newest first."""
+    with site.warehouse() as db:
+        latest = publications.next_id(db) - 1
+        last = min(up_to or latest, latest)
+        return render_page(
+            TEMPLATES / "publications.html",
+            publications=publications.between(db, last - A_PAGE, last)[::-1],
+            rollbacks=decisions.rollbacks(db),
+            latest=latest,
+            earlier=max(last - A_PAGE, 0),
+            zone=site.settings.timezone,
+            dags=list(site.daily_dags),
+            ranges=ranges,
+        )
+
+
+def render_below(site: Site, path: str) -> bytes | None:
+    """`up_to/N` goes on with the list. `N` compares that publication with what readers see now."""
+    kind, _, number = path.rpartition("/")
+    if not (number.isascii() and number.isdigit() and len(number) <= history.ID_DIGITS) or kind not in ("", "up_to"):
+        return None
+    if kind:
+        return render_list(site, int(number))
+    with site.warehouse() as db:
+        publication = history.find(site.settings, db, number)
+        found = list(since.differences(site, db, history.record_of(site, db, publication), role=ROLE))
+    return render_page(TEMPLATES / "since.html", publication=publication, differences=found, zone=site.settings.timezone)
