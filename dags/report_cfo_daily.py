@@ -1,4 +1,4 @@
-"""The Airflow DAG that writes the CFO's report whenever a table is published."""
+"""The Airflow DAG that writes the CFO's report whenever the day's sales are published."""
 
 from airflow.sdk import task
 

@@ -2,7 +2,8 @@ owner: finance
 tier: 2
 outcome: The CFO has a page and a CSV file of each day's revenue, rewritten when that day is corrected.
 trigger: publication
-period: Each published day from the earliest that has changed since the last report, as the ledger has it.
+tables: [dm_sales]
+period: Each published day whose sales have changed since the last report, and the latest.
 inputs: ["`analytics.dm_sales`", "`analytics.dm_sales_cumulative`"]
 outputs: ["`reports`", "`<reports_url>/cfo_daily/dt=<day>/report.html` and `sales.csv`"]
 on_failure: Earlier reports stay as they are. The next run reports every day that was missed.

@@ -11,18 +11,14 @@ import typer
 import daybook
 from daybook import DaybookError, Refused, Site, Spelling
 
-from . import reports
+from . import pages
 
 IF_IN_DOUBT = typer.Option(help="Only if the file leaves it in doubt.")
 
 
-def report(day: Annotated[str | None, typer.Argument(help="By default the latest.")] = None) -> None:
+def report(day: Annotated[str | None, typer.Argument(help="A day, or `today`. By default the latest.")] = None) -> None:
     """Fetch the CFO's report and open it."""
-    try:
-        wanted = date.fromisoformat(day) if day else None
-    except ValueError:
-        raise Refused(f"DAY is {day!r}, which is not a day. Write it as YYYY-MM-DD.") from None
-    print(daybook.open_page("report.html", _page(daybook.open_site(), wanted)))
+    print(daybook.open_page("report.html", _page(daybook.open_site(), day)))
 
 
 def welcome(site: Site) -> str:
@@ -30,8 +26,8 @@ def welcome(site: Site) -> str:
     return f"The CFO's latest report is at {address}  (or:  daybook report)"
 
 
-def _page(site: Site, day: date | None = None) -> bytes:
-    page = reports.read_page(site, day)
+def _page(site: Site, day: str | None = None) -> bytes:
+    page = pages.below(site, day) if day else pages.latest(site)
     if not page:
         raise DaybookError("There is no such report yet. One follows each publication; see `daybook status`.")
     return page

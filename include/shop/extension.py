@@ -2,7 +2,7 @@
 
 from daybook import Demo, Extension, Page
 
-from . import commands, generator, reports
+from . import commands, generator, pages, reports
 
 MARTS = [
     "dim_customer",
@@ -30,13 +30,16 @@ PACKAGE = [
     "__init__.py",
     "commands.py",
     "extension.py",
+    "figures.py",
     "generator.py",
     "online_retail.py",
     "online_retail.sql",
-    "report.html",
+    "pages.py",
     "report.py",
     "reports.py",
+    "spreadsheet.py",
     "tables.sql",
+    *(f"templates/{name}.html" for name in ("day", "days", "today")),
     "trade.sql",
 ]
 FILES = [
@@ -53,7 +56,7 @@ FILES = [
 
 extension = Extension(
     commands={"report": commands.report, "example online-retail": commands.online_retail},
-    pages=[Page("report", "Report", reports.read_page)],
+    pages=[Page("report", "Report", pages.latest, pages.below)],
     demo=Demo(
         source="shop",
         files=FILES,

@@ -7,16 +7,27 @@ from daybook import Site
 PREFIX = "cfo_daily/"
 
 
+def folder(day: date) -> str:
+    return f"{PREFIX}dt={day}/"
+
+
 def page_path(day: date) -> str:
-    return f"{PREFIX}dt={day}/report.html"
+    return f"{folder(day)}report.html"
 
 
 def csv_path(day: date) -> str:
-    return f"{PREFIX}dt={day}/sales.csv"
+    return f"{folder(day)}sales.csv"
 
 
-def read_page(site: Site, day: date | None = None) -> bytes | None:
-    """That day's page, or the latest."""
-    found = site.reports.etags(page_path(day) if day else PREFIX)
-    pages = [path for path in found if path.endswith(".html")]
-    return site.reports.read(max(pages)) if pages else None
+def first_csv_path(day: date) -> str:
+    """Only a day that has been restated has one."""
+    return f"{folder(day)}first_reported.csv"
+
+
+def reported_days(site: Site) -> list[date]:
+    pages = [path for path in site.reports.etags(PREFIX) if path.endswith("/report.html")]
+    return sorted(date.fromisoformat(path.removeprefix(f"{PREFIX}dt=").partition("/")[0]) for path in pages)
+
+
+def read(site: Site, path: str) -> bytes | None:
+    return site.reports.read(path) if path in site.reports.etags(path) else None

@@ -96,7 +96,8 @@ def create_app(pages: list[Page], open_site: Callable[[], Site], identify: Calla
     def explain(request: Request, error: Exception) -> Response:
         root = request.scope["root_path"]
         status, message = _status_and_message(error)
-        if status == HTTP_401_UNAUTHORIZED or _has_a_bad_token(error):
+        is_a_browser = "text/html" in request.headers.get("Accept", "")
+        if is_a_browser and (status == HTTP_401_UNAUTHORIZED or _has_a_bad_token(error)):
             back = request.url.path + (f"?{request.url.query}" if request.url.query else "")
             login = f"{root.rpartition('/')[0]}/api/v2/auth/login?{urlencode({'next': back})}"
             return RedirectResponse(login, HTTP_303_SEE_OTHER)
