@@ -1,7 +1,6 @@
 """`daybook report` and `daybook example online-retail`."""
 
 import os
-from datetime import date
 from pathlib import Path
 from typing import Annotated, Literal
 

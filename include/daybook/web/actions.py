@@ -108,7 +108,9 @@ def rerun(site: Site, arguments: Arguments) -> Plan:
     else:
         effects.append("It reads each from the source.")
     conf = days.as_params() | {"reextract": reextract}
-    return Plan(f"Run {days} of {name}", [*effects, "It publishes all that passes."], source.daily_dag, conf, (name, conf))
+    return Plan(
+        f"Run {days} of {name}", [*effects, "It publishes all that passes."], source.daily_dag, conf, (name, conf)
+    )
 
 
 def roll_back(site: Site, arguments: Arguments) -> Plan:

@@ -5,7 +5,9 @@ from daybook.ledger.publications import with_schema
 from daybook.web.visits import PAGES
 
 # Airflow's form sends instants in the browser's zone, and may drop the params.
-OWN_FORM = f"To run or backfill days, use [Run days]({PAGES}/run). Airflow's Backfill form goes by your browser's time zone."
+OWN_FORM = (
+    f"To run or backfill days, use [Run days]({PAGES}/run). Airflow's Backfill form goes by your browser's time zone."
+)
 
 
 def describe(contract: Contract, runbook: str = f"{PAGES}/manual/runbook") -> str:

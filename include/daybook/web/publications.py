@@ -38,4 +38,6 @@ def render_below(site: Site, path: str) -> bytes | None:
     with site.warehouse() as db:
         publication = history.find(site.settings, db, number)
         found = list(since.differences(site, db, history.record_of(site, db, publication), role=ROLE))
-    return render_page(TEMPLATES / "since.html", publication=publication, differences=found, zone=site.settings.timezone)
+    return render_page(
+        TEMPLATES / "since.html", publication=publication, differences=found, zone=site.settings.timezone
+    )

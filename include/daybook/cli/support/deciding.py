@@ -4,12 +4,9 @@ import getpass
 from collections.abc import Callable
 
 from daybook.cli.support.output import console, step
-from daybook.core.days import Days
 from daybook.core.errors import FAILED, OK, Refused
 from daybook.core.postgres import Connection
 from daybook.core.site import Site
-from daybook.ledger import builds
-from daybook.ledger.coverage import coverage
 from daybook.ledger.decisions import Decision, Proposal
 from daybook.ledger.findings import label
 from daybook.operations import decisions, next_runs
