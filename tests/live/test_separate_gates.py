@@ -13,7 +13,9 @@ def test_a_failed_run_announces_the_rest_and_a_rollback_tells_downstream(live):
     (live.home / MARTS / "groups.yml").write_text("groups: [{name: ops, owner: {name: operations}}]")
     (live.home / MARTS / "ops.sql").write_text("{{ config(group='ops') }} select nonsense from {{ ref('fct_orders') }}")
     live.order(2, 2, 20)
-    assert "dbt failed on ops" in live.sh("daybook run 2026-03-02", exit_code=1)
+    said = live.sh("daybook run 2026-03-02", exit_code=1)
+    assert "dbt failed on ops" in said
+    assert "publication 2: rows changed" in said
     assert (live.orders(), announced("dm_sales")) == ({1: 10, 2: 20}, 2)
     assert "Kept back: ops, since" in live.sh("daybook status")
 

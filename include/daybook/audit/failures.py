@@ -133,7 +133,7 @@ def _of_aggregate(candidate: Candidate, subject: Subject, check: Check, observed
     if json.loads(item) in approved:
         return None
     message = f"{subject.file.label} fails `{check.name}`"
-    if wording.showable(candidate, subject.model, check.columns) == check.columns:
+    if observed != str(None) and wording.showable(candidate, subject.model, check.columns) == check.columns:
         harmless = access.without_personal(db, candidate.site.tables, observed)
         message += f" (observed: {shorten(harmless, OBSERVED_LENGTH)})"
     return subject.file.finding(check.name, check.severity, f"{message}.", wording.FIX, items=[item])

@@ -73,7 +73,7 @@ def _keys(failing: Failing) -> str:
     if total == 1:
         return f"key {failing.keys[0]}"
     listed = failing.keys if len(failing.keys) == total else [*failing.keys, "..."]
-    return f"keys {', '.join(listed)}"
+    return f"keys {', '.join(dict.fromkeys(listed))}"
 
 
 def _values(candidate: Candidate, failing: Failing) -> list[str]:

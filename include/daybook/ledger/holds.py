@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from daybook.core.postgres import Connection, records
-from daybook.ledger.findings import Finding
+from daybook.ledger.findings import EVERYWHERE, Finding
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,8 @@ class Hold:
     closed_at: datetime | None
 
     def __str__(self) -> str:
-        return f'Hold {self.hold_id}: {self.message}\nIf that is right:  daybook approve {self.hold_id} --why "..."'
+        when = "Once the cause is mended" if self.table_name == EVERYWHERE else "If that is right"
+        return f'Hold {self.hold_id}: {self.message}\n{when}:  daybook approve {self.hold_id} --why "..."'
 
 
 def open_holds(db: Connection) -> list[Hold]:

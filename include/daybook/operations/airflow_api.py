@@ -19,7 +19,7 @@ UNDER_WAY = ["queued", "running"]
 FINISHED = ["success", "failed"]
 
 
-# The two tasks after `publish`. They have nothing to say of their run.
+# The two tasks after `publish`. Neither bears on how its run has ended.
 THE_REST = "publish_the_rest"
 DONE = "done"
 

@@ -85,6 +85,11 @@ class Run:
                 self.summary = f"{source.name} is new, and is not read until:  {days.command(source.name)}"
                 raise AirflowSkipException(self.summary)
 
+    def tell_outcome(self) -> None:
+        self.summary = redact(str(self.summary))
+        print(self.summary)
+        self.context["ti"].xcom_push(OUTCOME, {"summary": self.summary, "exit_code": self.exit_code})
+
     def note(self, markdown: str) -> None:
         self.context["ti"].update_dagrun_note(markdown[:NOTE_LENGTH])
 
@@ -130,9 +135,7 @@ def current_run() -> Iterator[Run]:
         run.stop(f"{type(error).__name__}: {error}", FAILED)
         raise
     finally:
-        run.summary = redact(str(run.summary))
-        print(run.summary)
-        run.context["ti"].xcom_push(OUTCOME, {"summary": run.summary, "exit_code": run.exit_code})
+        run.tell_outcome()
         _record(run, time.monotonic() - started)
 
 

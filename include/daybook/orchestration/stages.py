@@ -9,6 +9,7 @@ from airflow.sdk import get_current_context, task
 from airflow.sdk.exceptions import AirflowSkipException
 
 from daybook.core.errors import HELD, DaybookError, NotYet
+from daybook.ledger import publications
 from daybook.operations.airflow_api import DONE, THE_REST
 from daybook.orchestration.alerting import WAREHOUSE, recover
 from daybook.orchestration.announcing import ANNOUNCES, announce
@@ -43,7 +44,9 @@ def audit() -> None:
     from daybook.operations import gate
 
     with current_run() as run:
-        run.summary = gate.audit(run.site, run.may_reuse, run.source).summary
+        outcome = gate.audit(run.site, run.may_reuse, run.source)
+        # The next task says what is held, and why.
+        run.summary = "held" if outcome.is_held else outcome.summary
 
 
 def publish() -> Any:
@@ -75,7 +78,11 @@ def _publish_the_rest() -> None:
 
     # Not through current_run: the run's note and its exit code belong to the task that failed.
     run = Run(open_site(), get_current_context())
-    with suppress(DaybookError, NotYet, psycopg.OperationalError):
+    with suppress(DaybookError, NotYet, psycopg.OperationalError), run.site.warehouse() as db:
+        following = publications.next_id(db)
         with suppress(DaybookError, NotYet):
             gate.publish(run.site, run.source)
+        if made := publications.with_id(db, following):
+            run.summary = f"publication {following}: {made.summary}\n`daybook status` shows what is kept back."
         announce(run)
+        run.tell_outcome()

@@ -31,11 +31,14 @@ def watch() -> None:
 
     with current_run() as run:
         run.summary = watchdog.watch(run.site, Airflow(), datetime.now(UTC))
-        # A rollback has no task of its own.
-        is_urgent = (run.context["dag_run"].conf or {}).get("announce_now")
-        _alert_on_routes(run, announce(run, timedelta(0) if is_urgent else UNHEARD_AFTER))
+        _alert_on_routes(run, announce(run, timedelta(0) if _is_for_a_rollback(run) else UNHEARD_AFTER))
         recover(run)
         _send_heartbeat(run)
+
+
+def _is_for_a_rollback(run: Run) -> bool:
+    """A rollback has no task of its own."""
+    return bool((run.context["dag_run"].conf or {}).get("announce_now"))
 
 
 def _alert_on_routes(run: Run, failures: dict[str, str]) -> None:
@@ -76,6 +79,8 @@ def clean() -> None:
     if stamp.exists() and stamp.read_text() == str(now.date()):
         raise AirflowSkipException("cleaned today already")
     with current_run() as run:
+        if _is_for_a_rollback(run):
+            raise AirflowSkipException("this run only tells of a rollback")
         cutoff = now - timedelta(days=run.site.settings.keep_days)
         _clean_metadata(run.site, cutoff)
         with run.site.warehouse() as db:
@@ -83,7 +88,7 @@ def clean() -> None:
         _clean_logs(logs, cutoff)
         forgotten = retention.forget_old(run.site, now)
         stamp.write_text(str(now.date()))
-        run.summary = f"removed what is older than {cutoff:%Y-%m-%d}"
+        run.summary = f"removed Airflow's runs and logs from before {cutoff:%Y-%m-%d}"
         if forgotten:
             run.summary += f", and {forgotten:,} files of publications that are no longer kept"
 

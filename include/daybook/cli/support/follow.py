@@ -70,7 +70,7 @@ def follow(airflow: Airflow, dag: str, run_id: str) -> int:
                 return FAILED
             for task in sorted(tasks, key=lambda task: str(task.end_date)):
                 attempt = (task.task_id, task.map_index, task.try_number, task.state)
-                if attempt not in seen and task.task_id not in (THE_REST, DONE):
+                if attempt not in seen and task.task_id != DONE:
                     seen.add(attempt)
                     exit_codes.add(_report(airflow, run, task))
             if run.state in FINISHED:
@@ -84,6 +84,8 @@ def follow(airflow: Airflow, dag: str, run_id: str) -> int:
 
 
 def _report(airflow: Airflow, run: DagRun, task: Task) -> int:
+    if task.task_id == THE_REST and not (task.state == "success" and airflow.outcome(task).summary):
+        return OK
     if task.state in MARKS:
         return show(airflow, task)
     if task.state == "up_for_retry":

@@ -73,6 +73,8 @@ def _of_dbt(site: Site, db: Connection, tried: Trial) -> Iterator[Problem]:
             yield Problem("block", f"dbt failed on {result.name}.", result.message)
         elif result.has_warned:
             yield Problem("warn", f"dbt warns of {result.name}.", result.message)
+    if skipped := sorted(each.name for each in tried.results if each.is_skipped and not each.is_test):
+        yield Problem("warn", f"Below that failure, these were not built or compared: {', '.join(skipped)}.")
     for test in tried.failed_tests:
         traced = dbt_tests.trace(site, db, tried.models, test)
         if not traced:
