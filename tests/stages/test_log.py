@@ -102,7 +102,7 @@ def test_it_needs_no_scan_and_heals_by_one_where_the_log_cannot_tell(app):
 
     app.shop("truncate notes; alter table events detach partition events_2")
     said, compared = read(app)
-    assert (compared, "notes was truncated" in said) == ({"notes", "events"}, True)
+    assert (compared, "notes was compared whole" in said) == ({"notes", "events"}, True)
 
     app.shop("insert into notes values ('d', 1)")
     app.shop("select pg_drop_replication_slot(slot_name) from pg_replication_slots")
@@ -116,6 +116,29 @@ def test_it_needs_no_scan_and_heals_by_one_where_the_log_cannot_tell(app):
 
     sources.remove(app.site, app.site.sources["app"])
     assert slots(app) == []
+
+
+def test_changes_that_the_log_does_not_spell_out_arrive_and_writes_go_on(app):
+    app.shop("create type mood as enum ('first', 'second'); alter table notes alter body type mood using body::mood")
+    read(app)
+    app.shop("""
+        alter type mood rename value 'first' to 'fine';
+        alter table events detach partition events_2;
+        update events_2 set id = 30;
+        alter table events attach partition events_2 for values in (2)
+    """)
+    read(app)
+    app.shop("alter table notes drop body; alter table notes add body text default 'anew'")
+    read(app)
+
+    app.shop("alter table notes rename to old; create table notes (like old including all)")
+    app.shop("insert into notes select * from old; alter table notes replica identity full")
+    read(app)
+    app.shop(
+        "alter table old drop constraint notes_pkey; alter table notes add n int generated always as (page) stored"
+    )
+    app.shop("update old set body = 'x'; update notes set body = 'y'")
+    read(app)
 
 
 def test_the_slot_stays_before_a_commit_that_the_snapshot_has_not_seen_and_else_holds_nothing(app):

@@ -115,8 +115,7 @@ class Log:
 
     def _notes(self, standings: dict[str, setup.Standing], to_compare: set[str]) -> Iterator[str]:
         for name in sorted(to_compare & self.slot.tables.keys()):
-            cause = "was truncated, rewritten or given other partitions, or the log left out a long key"
-            yield f"{name} was compared whole: it {cause}."
+            yield f"{name} was compared whole: the log cannot tell all that changed, as after a TRUNCATE or an ALTER."
         for name, each in standings.items():
             if not each.can_be_followed:
                 yield f"{name} is read without the log, because {setup.UNFOLLOWABLE}."

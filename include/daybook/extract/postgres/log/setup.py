@@ -18,7 +18,7 @@ from daybook.lake import paths
 from daybook.ledger import slots
 
 LOCK_TIMEOUT = "2s"
-UNFOLLOWABLE = "it is no plain logged table, or has no primary key or replica identity that holds its key"
+UNFOLLOWABLE = "it is no plain logged table, or its replica identity is not an index that holds its key"
 UNBOUNDED = (
     "If runs stop, the slot keeps the source's log until its disk is full."
     " Bound that:  alter system set max_slot_wal_keep_size = '20GB'"
@@ -33,7 +33,7 @@ class Standing:
     can_be_followed: bool
     # Another one each time that the table joins the publication.
     membership: int | None
-    # Another one after a TRUNCATE, a rewrite, or a change of partitions, none of which the log spells out.
+    # Another one after a TRUNCATE, a rewrite, or a change of partitions or columns, none of which the log spells out.
     files: str | None
 
     @property
@@ -55,7 +55,9 @@ def slot_name(site: Site, source: str) -> str:
 
 def standing(db: Connection, table: DatabaseTable) -> Standing:
     parts = {"table": Identifier(*table.origin).as_string(), "publication": publication_name(table.source)}
-    return records(db, Standing, sql_file(__file__, "tables.sql", key=table.key, **parts))[0]
+    return records(db, Standing, sql_file(__file__, "tables.sql", key=table.key, columns=list(table.columns), **parts))[
+        0
+    ]
 
 
 def publication_oid(db: Connection, source: str) -> int | None:
@@ -96,7 +98,28 @@ def for_the_tables(db: Connection, source: PostgresSource) -> list[Composed]:
             steps.append(
                 sql(f"alter publication {{name}} {action} table {{table}}", name=name, table=Identifier(*origin))
             )
-    return steps
+    drop = "alter publication {name} drop table {table}"
+    return steps + [sql(drop, name=name, table=table) for table in _no_longer_listed(db, source)]
+
+
+def _no_longer_listed(db: Connection, source: PostgresSource) -> list[Identifier]:
+    """Such as a table that was renamed. None, if a second installation may read them."""
+    query = """
+        select nspname, relname from pg_publication_rel
+        join pg_publication on pg_publication.oid = prpubid
+        join pg_class on pg_class.oid = prrelid
+        join pg_namespace on pg_namespace.oid = relnamespace
+        where pubname = %s
+    """
+    if _count_slots(db, source.name) > 1:
+        return []
+    published = set(map(tuple, db.execute(query, [publication_name(source.name)])))
+    return [Identifier(*origin) for origin in sorted(published - {table.origin for table in source.tables.values()})]
+
+
+def _count_slots(db: Connection, source: str) -> int:
+    query = "select count(*) from pg_replication_slots where database = current_database() and slot_name ~ %s"
+    return int(scalar(db, query, [f"^{publication_name(source)}_[0-9a-f]{{8}}$"]))
 
 
 def prepare(site: Site, db: Connection, source: PostgresSource) -> list[str]:
@@ -156,10 +179,7 @@ def remove(site: Site, warehouse: Connection, source: PostgresSource) -> None:
     publication = publication_name(source.name)
     with connect(site.url_of(source.connection)) as db:
         drop_slot(db, slot_name(site, source.name))
-        others = scalar(
-            db, "select true from pg_replication_slots where starts_with(slot_name, %s)", [f"{publication}_"]
-        )
-        if not others and publication_oid(db, source.name):
+        if not _count_slots(db, source.name) and publication_oid(db, source.name):
             _run_as_owner(site, source, [sql("drop publication {name}", name=Identifier(publication))])
     slots.forget(warehouse, source.name)
 

@@ -7,17 +7,37 @@ with tree as (
 ),
 
 -- An update of a published table fails unless the table has a replica identity with no generated column.
+-- The identity `full` would get one as soon as the table did.
 identities as (
 
     select
         tree.oid,
         bool_and(attgenerated = '') and array_agg(attname::text) @> {key}::text[] as is_sound
     from tree
-    left join pg_index on indrelid = tree.oid and indimmediate
+    join pg_index on indrelid = tree.oid and indimmediate
         and case relreplident when 'i' then indisreplident when 'd' then indisprimary end
     join pg_attribute on attrelid = tree.oid and attnum > 0 and not attisdropped
-        and (attnum = any((indkey::int2[])[:indnkeyatts - 1]) or (relreplident = 'f' and relkind = 'r'))
+        and attnum = any((indkey::int2[])[:indnkeyatts - 1])
     group by tree.oid
+
+),
+
+-- Each of these can change with the rows' values, and leave nothing of them in the log.
+shapes as (
+
+    select concat('file ', oid, ':', relfilenode) as shape from tree
+
+    union all
+
+    select concat('attached ', inhrelid, ':', xmin) from pg_inherits where inhrelid in (select oid from tree)
+
+    union all
+
+    select concat('column ', attname, ':', attnum, ':', atttypid, ':', pg_enum.oid, ':', enumlabel)
+    from pg_attribute
+    join pg_type on pg_type.oid = atttypid
+    left join pg_enum on enumtypid in (atttypid, typbasetype, typelem)
+    where attrelid = to_regclass({table}) and attname = any({columns}::text[])
 
 )
 
@@ -33,6 +53,6 @@ select
         where pubname = {publication} and prrelid = to_regclass({table})
             and pubinsert and pubupdate and pubdelete and pubviaroot and to_jsonb(member) ->> 'prqual' is null
     ) as membership,
-    md5(string_agg(concat(tree.oid, ':', relfilenode), ' ' order by tree.oid) || {key}::text) as files
+    (select md5(string_agg(shape, ' ' order by shape) || {key}::text) from shapes) as files
 from tree
 left join identities using (oid)
