@@ -48,7 +48,7 @@ VALUES = [
     ("bit(1)", "1", "1"),
     ("json", """'{"a": [1, "é"]}'""", '{"a": [1, "é"]}'),
     ("varchar(20) character set latin1", "'Café €'", "Café €"),
-    ("text", r"""'a "b",\n\\ 😀\0'""", 'a "b",\n\\ 😀\N{REPLACEMENT CHARACTER}'),
+    ("text character set utf8mb4", r"""'a "b",\n\\ 😀\0'""", 'a "b",\n\\ 😀\N{REPLACEMENT CHARACTER}'),
     ("varchar(5)", "''", ""),
     ("varbinary(5)", "0x00FF", r"\x00ff"),
 ]
@@ -88,6 +88,8 @@ def compare(world):
 def test_rows_that_no_day_has_come_with_today_and_only_once(world, database, monkeypatch):
     database.sql("create table visits (id int primary key, created_on date); insert into visits values (1, null)")
     database.sql("insert into visits values (2, '2099-01-01'), (3, '2026-03-01')")
+    if database.port:
+        database.sql("update visits set created_on = '0000-00-00' where id = 2")
     database.add(monkeypatch)
     said = []
     for _ in range(2):

@@ -163,7 +163,9 @@ class MySqlSnapshot(Snapshot):
     def _contains(self, window: Window) -> str:
         if window.is_beyond:
             ends = {quoted(cursor): self._literal(window.starts(cursor)[-1]) for cursor in window.table.cursors}
-            return " and ".join(f"({cursor} is null or {cursor} >= {end})" for cursor, end in ends.items())
+            # A date of zeros is read as a null.
+            later = "({0} is null or {0} = 0 or {0} >= {1})"
+            return " and ".join(later.format(cursor, end) for cursor, end in ends.items())
         tests = []
         for cursor in window.table.cursors:
             start, *_, end = window.starts(cursor)
