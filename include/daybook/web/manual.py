@@ -1,6 +1,7 @@
 """The project's own docs/, as pages."""
 
 import re
+from itertools import pairwise
 from pathlib import Path
 
 from markdown_it import MarkdownIt
@@ -26,7 +27,7 @@ def render_below(site: Site, name: str) -> bytes | None:
     if not path:
         return None
     tokens = MARKDOWN.parse(path.read_text(encoding="utf-8"))
-    for token, following in zip(tokens, tokens[1:], strict=False):
+    for token, following in pairwise(tokens):
         if token.type == "heading_open":
             token.attrSet("id", anchor(following.content))
         for link in following.children or ():
