@@ -12,6 +12,7 @@ from importlib.metadata import version
 
 from botocore.exceptions import ClientError
 
+from daybook.core.days import Days
 from daybook.core.errors import Blocked, DaybookError, KeptBack
 from daybook.core.settings import Settings
 from daybook.core.site import Site
@@ -19,17 +20,18 @@ from daybook.ledger import builds, loads, schema
 from daybook.orchestration.connections import open_site
 from daybook.stack import databases, demo
 from daybook.stack.state import AIRFLOW_USERS, State
-from daybook.transform import build, dbt, digests, parsing
+from daybook.transform import build, dbt, digests, parsing, run_dates
 from daybook.warehouse import access
 
 # Shows a step by its name for as long as it takes.
 Step = Callable[[str], AbstractContextManager[object]]
 LOG_LINES = 20
+READ_ONLY = "-c default_transaction_read_only=on"
 
 
 def code_version() -> str:
     """Changes with Airflow's version, and with any line of the engine, as after `git pull`."""
-    engine = digests.of_engine(["**/*.py", "**/*.sql", "**/*.html"])
+    engine = digests.of_engine(["**/*.py", "**/*.sql", "**/*.html", "**/*.css"])
     return f"{version('apache-airflow')} {engine}"
 
 
@@ -110,8 +112,12 @@ def document_models(site: Site) -> None:
     docs.mkdir(exist_ok=True)
     for path in (dbt.manifest_file(), dbt.target_dir() / "partial_parse.msgpack"):
         shutil.copy(path, docs)
-    command = ["docs", "generate", "--static", *parsing.date_flags(site.settings)]
-    dbt.result_of(dbt.invoke(command, variables, docs))
+    first = Days(site.settings.start_date, site.settings.start_date)
+    command = ["docs", "generate", "--static", run_dates.as_flag(first)]
+    # Compiling runs the queries in a model's Jinja. They may not write, and may need a table that is not built yet.
+    variables |= run_dates.as_variables(first) | {"PGOPTIONS": f"{variables['PGOPTIONS']} {READ_ONLY}"}
+    if not dbt.invoke(command, variables, docs).success:
+        dbt.result_of(dbt.invoke([*command, "--no-compile"], variables, docs))
     stamp.write_text(code)
 
 
