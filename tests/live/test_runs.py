@@ -23,8 +23,12 @@ def test_a_run_goes_through_to_the_report(live):
     assert "publication" in live.sh("daybook run 2026-03-01")
     assert live.orders("order_date") == {1: day(1)}
     [(note,)] = live.metadata("select content from dag_run_note")
-    assert "| `fct_orders` | INSERT 0 1 |" in note
+    assert "Read: 2026-03-01: 1 rows" in note
+    assert "Published: publication 1: rows changed: " in note
     live.settle()
+    assert live.metadata("select count(*) from dag_run where dag_id = 'report_cfo_daily'") == [(1,)]
+    producers = live.airflow.call("GET", "assets", name_pattern="analytics.fct_orders")["assets"][0]["producing_tasks"]
+    assert ("orders_daily", "publish") in {(each["dag_id"], each["task_id"]) for each in producers}
     assert b"2026-03-01,north,EUR,1,12.0000" in live.store("s3://reports").read("cfo_daily/dt=2026-03-01/sales.csv")
     assert live.sh("daybook report").strip().endswith("report.html")
     assert live.warehouse("select count(*) from daybook.publications where announced_at is not null") == [(1,)]
@@ -42,7 +46,10 @@ def test_a_bad_order_fails_at_once_and_wakes_nothing_until_it_is_fixed(live):
     live.update("orders", 2, amount=5)
     live.sh("daybook run 2026-03-02")
     assert live.orders()[2] == 5
-    assert events(live) > 0
+    announced = events(live)
+    assert announced > 0
+    live.sh("daybook run 2026-03-02")
+    assert events(live) == announced
 
 
 @pytest.mark.parametrize(

@@ -1,13 +1,12 @@
 """Checks that hold or alert, and the page that shows them."""
 
-from datetime import UTC, date, datetime
+from datetime import UTC, datetime
 
 import pytest
 
 from daybook.core.errors import Blocked
 from daybook.operations import decisions
 from daybook.web import health
-from tests.support.browser import needs_browser, rendered
 from tests.support.shop import day
 
 SUITE = "include/expectations/shop/orders.yml"
@@ -89,8 +88,7 @@ def test_one_decision_can_cover_every_row_that_fails_a_check(world):
     assert len(world.orders()) == 30
 
 
-@needs_browser
-def test_the_health_page_shows_days_checks_and_decisions_in_a_browser(world, tmp_path):
+def test_the_health_page_shows_days_checks_and_decisions(world):
     world.order(1, 1)
     world.run(1, 2)
     table = world.site.find_table("orders")
@@ -98,15 +96,10 @@ def test_the_health_page_shows_days_checks_and_decisions_in_a_browser(world, tmp
     world.order(2, 4, -1)
     with pytest.raises(Blocked):
         world.run(4)
-    page = tmp_path / "health.html"
-    page.write_bytes(health.render(world.site, datetime(2026, 3, 5, 12, tzinfo=UTC)))
-    shown = rendered(page)
+    shown = health.render(world.site, datetime(2026, 3, 5, 12, tzinfo=UTC)).decode()
     for state, number in (("published", 2), ("missing", 3), ("blocked", 4)):
         assert f'title="{day(number)}: {state}"' in shown
-    assert f'title="{date(2026, 2, 28)}: none"' in shown
     assert "&lt;b&gt;a test order&lt;/b&gt;" in shown
     assert 'class="bad">late<' in shown
-    assert 'href="data_docs/shop/orders/amount_not_negative.html"' in shown
-    assert b"Great Expectations" in world.site.store(world.settings.reports_url).read(
-        "data_docs/shop/orders/amount_not_negative.html"
-    )
+    assert "<td>2</td><td>-1.0000</td>" in shown
+    assert "by `amount_not_negative` of shop.orders" in shown

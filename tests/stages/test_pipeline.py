@@ -15,6 +15,7 @@ from daybook.load.loading import load
 from daybook.publish import following
 from daybook.transform import dbt
 from include.shop import generator as shop
+from include.shop import pages
 from include.shop.report import write_reports
 from tests.support.shop import day, query
 
@@ -120,7 +121,7 @@ def test_the_report_covers_every_changed_day_and_keeps_text_as_text(world):
     world.order(2, 2, 5)
     world.run(1, 3)
     assert dbt.invoke(["run", "--select=tag:reports"], dbt.production_environment(world.site)).success
-    assert report(world) == "reported 2026-03-01 to 2026-03-03"
+    assert report(world) == "reported 3 of the days 2026-03-01 to 2026-03-03"
     assert report(world) == "no day has changed"
 
     store = world.site.store(world.settings.reports_url)
@@ -130,6 +131,16 @@ def test_the_report_covers_every_changed_day_and_keeps_text_as_text(world):
     assert "=cmd()&lt;script&gt;" in first
     assert "15.005 to date" in last
     assert "no sales" in last
+
+    second = store.etags("cfo_daily/dt=2026-03-02/")
+    world.update("orders", 1, when=3, amount=4)
+    world.run(3, reextract=True)
+    assert dbt.invoke(["run", "--select=tag:reports"], dbt.production_environment(world.site)).success
+    assert report(world) == "reported 2 of the days 2026-03-01 to 2026-03-03"
+    assert store.etags("cfo_daily/dt=2026-03-02/") == second
+    assert "EUR by <b>-6.005</b>, from 10.005 to 4.00" in pages.below(world.site, "2026-03-01").decode()
+    served = pages.below(world.site, "2026-03-02").decode()
+    assert ("9.00 to date" in served, "Restated" in served) == (True, False)
 
 
 @pytest.mark.parametrize(

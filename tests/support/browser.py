@@ -1,24 +1,59 @@
-"""Opens a page in headless Chromium."""
+"""Headless Chromium on a live stack. With SCREENSHOTS set to a folder, each page that a test looks at is saved there."""
 
 import os
 import shutil
-import subprocess
+from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
+from playwright.sync_api import sync_playwright
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-FLAGS = (
-    "--headless --disable-gpu --no-first-run --disable-background-networking --disable-component-update --disable-sync"
+DESKTOP, PHONE = 1200, 390
+# Whether the page, or one of its boxes, is wider than the room that it has.
+OVERFLOWS = (
+    "[document.documentElement, ...document.querySelectorAll('section')].some(e => e.scrollWidth > e.clientWidth)"
 )
 
 needs_browser = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not on PATH")
 
 
-def rendered(page):
-    """The page's DOM as the browser built it. A screenshot is left beside the page."""
-    flags = [*FLAGS.split(), f"--user-data-dir={page.parent / 'profile'}", *["--no-sandbox"] * (os.geteuid() == 0)]
-    shot = [f"--screenshot={page.with_suffix('.png')}", "--window-size=1150,900"]
-    subprocess.run([CHROMIUM, *flags, *shot, page.as_uri()], check=True, capture_output=True, timeout=120)
-    return subprocess.run(
-        [CHROMIUM, *flags, "--dump-dom", page.as_uri()], check=True, capture_output=True, text=True, timeout=120
-    ).stdout
+@contextmanager
+def logged_in(live, user, path):
+    """A page that asked for `path` while logged out. The browser is in another time zone than the business."""
+    base = live.airflow.url
+    elsewhere = []
+
+    def stay_here(route):
+        elsewhere.append(route.request.url)
+        route.abort()
+
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=CHROMIUM)
+        page = browser.new_page(base_url=base, timezone_id="Asia/Tokyo", viewport={"width": DESKTOP, "height": 850})
+        page.set_default_timeout(60_000)
+        page.route(lambda url: not url.startswith(base), stay_here)
+        page.goto(path)
+        page.fill("#username", user)
+        page.fill("#password", live.state.password(user))
+        page.keyboard.press("Enter")
+        page.wait_for_url(base + path)
+        yield page
+    assert elsewhere == []
+
+
+def look(page, name):
+    """The page's text, once it is known to fit a phone and a desktop."""
+    page.wait_for_load_state()
+    for width in (PHONE, DESKTOP):
+        page.set_viewport_size({"width": width, "height": 850})
+        if folder := os.environ.get("SCREENSHOTS"):
+            page.screenshot(path=Path(folder, f"{name}_{width}.png"), full_page=True)
+        assert not page.evaluate(OVERFLOWS), f"{name} is wider than {width} px"
+    return page.inner_text("body")
+
+
+def confirm(page, why):
+    page.fill("[name=why]", why)
+    page.get_by_role("button", name="Confirm").click()
+    page.get_by_role("link", name="Follow the run").wait_for()

@@ -14,7 +14,7 @@ def announce(run: Run, older_than: timedelta = timedelta(0)) -> dict[str, str]:
     """For a task that was given ANNOUNCES. Returns why, for each route that did not take its event."""
     from daybook.publish import events
 
-    outlet = run.context["outlet_events"][assets.PUBLISHED]
+    outlet = run.context["outlet_events"][assets.alias_of(run.context["task"])]
     with run.site.warehouse() as db:
         for table, publication_ids in publications.unannounced(db, older_than).items():
             outlet.add(assets.asset(table), {"publications": publication_ids})
@@ -26,7 +26,7 @@ def announce(run: Run, older_than: timedelta = timedelta(0)) -> dict[str, str]:
 
 def _mark_announced(context: Context) -> None:
     """Airflow calls this once it has stored the task's Asset events. A crash before then means announcing again."""
-    extras = airflow_internals.emitted_extras(context, assets.PUBLISHED)
+    extras = airflow_internals.emitted_extras(context, assets.alias_of(context["task"]))
     announced = {each for extra in extras for each in extra["publications"]}
     if announced:
         with open_site().warehouse() as db:

@@ -26,7 +26,8 @@ def _add_pages() -> None:
     DaybookPlugin.fastapi_apps = [{"app": app, "url_prefix": PAGES, "name": "Daybook"}]
     # With a `url_route`, Airflow would show each in a frame, from which it can neither be printed nor downloaded.
     DaybookPlugin.external_views = [
-        {"name": page.title, "href": f"{PAGES}/{page.path}", "category": "Daybook"} for page in pages
+        {"name": "Daybook", "href": f"{PAGES}/", "nav_top_level": True},
+        *({"name": page.title, "href": f"{PAGES}/{page.path}", "category": "Daybook"} for page in pages),
     ]
     visitors_internals.add_home_page_alerts()
 

@@ -13,5 +13,5 @@ def dag_policy(dag: Any) -> None:
     for task in dag.tasks:
         task.on_failure_callback = [*task.on_failure_callback, alerting.alert_on_task_failure]
     # A DAG's callback costs a parse of its file. The DAGs that announce publications recover in that task instead.
-    if not any(assets.PUBLISHED in task.outlets for task in dag.tasks):
+    if not any(map(assets.alias_of, dag.tasks)):
         airflow_internals.add_dag_callbacks(dag, alerting.recover_on_run_success, alerting.alert_on_run_timeout)

@@ -12,6 +12,7 @@ from daybook.core.errors import HELD, DaybookError, NotYet
 from daybook.ledger import attempts, publications
 from daybook.operations import run_notes
 from daybook.operations.airflow_api import DONE, THE_REST
+from daybook.orchestration import assets
 from daybook.orchestration.alerting import WAREHOUSE, recover
 from daybook.orchestration.announcing import ANNOUNCES, announce
 from daybook.orchestration.connections import open_site
@@ -52,7 +53,7 @@ def audit() -> None:
 
 def publish() -> Any:
     """The task `publish`, and what follows it if the run has failed: other tables may have passed all the same."""
-    first = _publish()
+    first = _publish.override(outlets=[assets.PUBLISHED, *assets.for_the_catalog()])()
     # Airflow takes a run's state from its last tasks. Without `done`, the success of the other would hide the failure.
     first >> [_publish_the_rest(), EmptyOperator(task_id=DONE)]
     return first

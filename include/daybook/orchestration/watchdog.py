@@ -16,6 +16,7 @@ from daybook.operations.alerts import raising
 from daybook.operations.alerts.raising import Alert
 from daybook.orchestration.alerting import recover
 from daybook.orchestration.announcing import ANNOUNCES, announce
+from daybook.orchestration.assets import TOLD_LATER
 from daybook.orchestration.runs import Run, current_run
 
 # A younger publication's own task is about to announce it.
@@ -23,7 +24,7 @@ UNHEARD_AFTER = timedelta(minutes=1)
 CLEANED_TABLES = "dag_run,task_instance,task_instance_history,xcom,log,job,asset_event,session"
 
 
-@task(**ANNOUNCES)
+@task(**ANNOUNCES | {"outlets": [TOLD_LATER]})
 def watch() -> None:
     """Raise and clear alerts, send what is still owed, then tell the outside monitor that all this happened."""
     from daybook.operations import watchdog
