@@ -17,7 +17,7 @@ BY_CURSOR = {"paginator": {"type": "cursor", "cursor_path": "next"}}
 COLUMNS = {"id": "bigint", "amount": "numeric(18,4)", "note": "text", "at": "timestamptz"}
 
 
-def read(world, answer, table, source=None, number=1):
+def read(world, answer, table, source=None, number=1, reextract=True):
     """`answer` gets the query and the headers, and gives a body, or a status and a body."""
 
     class Api(BaseHTTPRequestHandler):
@@ -38,7 +38,7 @@ def read(world, answer, table, source=None, number=1):
         declared = {"path": "rows", "records": "data", "key": ["id"], "columns": COLUMNS} | table
         written = {"kind": "http", "url": "URL", "tables": {"rows": declared}} | (source or {})
         world.write("include/sources/api.yml", json.dumps(written).replace("URL", server.url))
-        said = world.extract(number, source="api", reextract=True)
+        said = world.extract(number, source="api", reextract=reextract)
     load(world.site)
     return said
 
@@ -100,8 +100,15 @@ def test_every_record_is_read(world, answer, table, expected):
         (after_a_full_page({"ok": False, "data": []}), BY_CURSOR, "reports an error in `ok`"),
         (lambda asked: {"data": ROWS[:9], "total": 2}, {"paginator": {"type": "page_number"}}, "the same page twice"),
         (lambda asked: b'{"data": ' + b"[" * 100_000, {}, "nested more than 100 levels"),
+        (lambda asked: {"data": ROWS[:9], "page": 1, "total_pages": 3}, {}, "it has 3 pages, and 1 had records"),
+        (lambda asked: {"data": [], "total": 3}, {"paginator": {"type": "page_number"}}, "`base_page`"),
+        (
+            lambda asked: {"data": ROWS[:2], "total": 4} if asked["offset"] == "0" else {"data": ROWS[3:4], "total": 3},
+            {"paginator": {"type": "offset", "limit": 2}},
+            "it has 4 records, and its pages gave 3",
+        ),
     ],
-    ids=["link", "flag", "total", "error", "same page", "deep"],
+    ids=["link", "flag", "total", "error", "same page", "deep", "pages", "page 0", "shifted"],
 )
 def test_a_day_that_may_be_short_lands_nothing(world, answer, table, cause):
     with pytest.raises(Blocked, match=cause):
@@ -145,3 +152,8 @@ def test_a_record_that_its_day_no_longer_returns_is_deleted_unless_it_has_moved(
     for number, rows in [(1, ROWS[:3]), (2, ROWS[1:2]), (1, ROWS[:1])]:
         read(world, lambda _, rows=rows: {"data": rows}, {"deletes": True}, number=number)
     assert sorted(world.warehouse("select id from raw_api.rows")) == [(1,), (2,)]
+
+    said = read(world, lambda _: {"data": None}, {"deletes": True}, reextract=False)
+    assert ("None was deleted" in said, totals(world)) == (True, (2, 2))
+    read(world, lambda _: {"data": None}, {"deletes": True})
+    assert totals(world) == (1, 1)

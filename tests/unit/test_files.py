@@ -164,3 +164,26 @@ def test_a_sample_gives_a_declaration(tmp_path):
     choice = samples.choose(sample, "bank", "s3://drop/{day}/*", ZoneInfo("UTC"), Spelling(), Layout())
     assert (choice.name, choice.entry["key"], choice.entry["personal"]) == ("payouts", ["Payout ID"], ["E-mail"])
     assert list(choice.entry["columns"].values()) == ["text", "numeric(18,4)", "date", "text", "boolean"]
+
+
+def keyless(text, **layout):
+    types = {"name": pa.string(), "amount": pa.decimal128(18, 4)}
+    table = read_file("a.csv", text.encode(), types, [], ZoneInfo("UTC"), Spelling(), layout=Layout(**layout))
+    return table["amount"].to_pylist()
+
+
+def test_a_star_skips_no_row_that_only_starts_alike_or_has_such_a_remark():
+    text = "name,amount,memo\na,1,x\nTotalEnergies,50,fuel\nb,2,total refund\nTotal EUR,53,\n"
+    assert keyless(text, skip=["Total*"]) == [1, 50, 2]
+
+
+@pytest.mark.parametrize("rows", ["Solde initial,100\na,1\n", "a,1\nb,2\nSaldo,3\n", "a,1\nb,2\n,3\nc,4\nd,5\n,9\n"])
+def test_other_summaries_are_refused(rows):
+    with pytest.raises(Blocked, match="total"):
+        keyless(f"name,amount\n{rows}")
+
+
+@pytest.mark.parametrize(("declared", "found"), [("Amount ($)", "Amount (€)"), ("काम", "कम")])
+def test_another_currency_or_another_word_is_another_column(declared, found):
+    with pytest.raises(Blocked, match="there is no column"):
+        read(f"id,{found}\na,1\n", types={"id": pa.string(), declared: pa.int64()})

@@ -99,11 +99,20 @@ def test_dates_in_digits_are_right_or_refused_and_right_once_declared(order, for
     [
         (["20.25-", "(1.5)", "\u22123", " $-   ", "-$4", "NULL"], ["-20.25", "-1.5", "-3", "0", "-4", None]),
         (["CHF 1'200.50", "CHF-1\u2019000"], ["1200.5", "-1000"]),
+        (["12,-", "13,50", "-4,\u2013"], ["12", "13.5", "-4"]),
         (["Rs.100", "Rs. 4,53,375.50"], ["100", "453375.5"]),
     ],
 )
 def test_other_ways_of_writing_an_amount(texts, expected):
     assert read(texts, MONEY) == [each and Decimal(each) for each in expected]
+
+
+@pytest.mark.parametrize(("ending", "written"), [(" %Z", " UTC"), ("Z", "Z")])
+def test_a_declared_format_keeps_the_zone_that_it_names(ending, written):
+    texts = Texts({"it": pa.array([f"01/Jan/2027:23:30{written}"])})
+    spelling = Spelling(formats={"it": f"%d/%b/%Y:%H:%M{ending}"})
+    table = to_types(texts, {"it": INSTANT}, [], ZoneInfo("Europe/Berlin"), spelling)
+    assert table["it"].to_pylist() == [datetime(2027, 1, 1, 23, 30, tzinfo=UTC)]
 
 
 def test_credits_and_debits_need_to_be_told_which_is_negative():
@@ -118,6 +127,9 @@ def test_credits_and_debits_need_to_be_told_which_is_negative():
         (["1.00005"], MONEY, r"does not fit numeric\(18,4\)"),
         (["1.23456789012345"], MONEY, "does not fit"),
         (["12%"], MONEY, "not a number"),
+        (["5 M€"], MONEY, "not a number"),
+        (["Rp 15.000"], MONEY, "Set `decimal`"),
+        (["1.000"], pa.int64(), "Set `decimal`"),
         (["5 MIO"], MONEY, "not a number"),
         (["(-5)"], MONEY, "not a number"),
         (["26/03/13", "26/03/14"], pa.date32(), "Set `date_order` to dmy or ymd"),

@@ -18,6 +18,7 @@ FILE_DATE = "file_date"
 FILE_ROW = "file_row"
 # Where a source's name is expected, as in the path of a suite, this stands for dbt's models.
 MODELS = "models"
+NOT_IN_A_WORD = "(?:(?<![a-z])|(?![a-z]))"
 
 
 class Spelling(Config):
@@ -30,9 +31,16 @@ class Spelling(Config):
     negative: Literal["CR", "DR"] | None = None
     nulls: list[str] = []
 
+    @field_validator("formats")
+    @classmethod
+    def _count_hours_one_way(cls, formats: dict[str, str]) -> dict[str, str]:
+        if any("%p" in each and re.search("%-?H", each) for each in formats.values()):
+            raise ValueError("with %p, write the hour as %I. %H would ignore it")
+        return formats
+
 
 class Layout(Config):
-    """Where a file's rows are. In `skip` and `keep`, a star stands for any text."""
+    """Where a file's rows are. In `skip` and `keep`, a star stands for any other words."""
 
     encoding: str = "utf-8"
     sheet: str | None = None
@@ -48,15 +56,18 @@ class Layout(Config):
             raise ValueError("give a name that browsers know, such as windows-1252, shift_jis or utf-16")
         return label
 
-    def is_skipped(self, cell: str) -> bool:
-        return _matches(cell, self.skip)
+    def is_skipped(self, row: list[str]) -> bool:
+        """A label with a star could match any remark, so it counts only in the first cell that has text."""
+        cells = [cell for cell in row if cell.strip()]
+        whole_labels = [label for label in self.skip if "*" not in label]
+        return bool(cells) and (_matches(cells[0], self.skip) or any(_matches(cell, whole_labels) for cell in cells))
 
     def is_kept(self, cell: str) -> bool:
         return _matches(cell, self.keep)
 
 
 def _matches(cell: str, labels: list[str]) -> bool:
-    patterns = (".*".join(map(re.escape, label.split("*"))) for label in labels)
+    patterns = (f"{NOT_IN_A_WORD}.*{NOT_IN_A_WORD}".join(map(re.escape, label.split("*"))) for label in labels)
     return any(re.fullmatch(pattern, cell.strip(), re.IGNORECASE | re.DOTALL) for pattern in patterns)
 
 

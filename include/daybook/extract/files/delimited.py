@@ -43,7 +43,7 @@ def _of_one_width(rows: grids.Rows, header: list[str], layout: Layout, separator
     all_look_split = separator == ","
     last = (0, header)
     for line, row in rows:
-        if "".join(row).strip() and row != header and not (layout.skip and any(map(layout.is_skipped, row))):
+        if "".join(row).strip() and row != header and not (layout.skip and layout.is_skipped(row)):
             widths.setdefault(len(row), line)
             all_look_split = all_look_split and len(row) > len(header) and bool(SPLIT_NUMBER.search(",".join(row)))
             last = (line, row)

@@ -61,7 +61,7 @@ def _data_rows(header: list[str], rows: Rows, layout: Layout) -> Iterator[tuple[
     for line, row in rows:
         if row == header or not "".join(row).strip():
             continue
-        if layout.skip and any(map(layout.is_skipped, row)):
+        if layout.skip and layout.is_skipped(row):
             continue
         if len(row) != width:
             if "".join(row[width:]).strip() or len(row) == 1:

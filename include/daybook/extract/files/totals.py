@@ -10,11 +10,15 @@ from daybook.core.sources import Layout
 from daybook.extract.text.numbers import is_number
 from daybook.extract.text.texts import BadInput
 
-TOTAL = r"(^|\s)((sub-?)?total[es]?|totaal|sum|summ?a|\w*summe|gesamt\w*|razem|итого|合[计計])($|[\s:])"
+TOTAL = (
+    r"(^|\s)((sub-?)?total[es]?|totaal|saldo|solde|balance|^all$"
+    r"|sum|summ?a|\w*summe|gesamt\w*|razem|итого|合[计計])($|[\s:])"
+)
 # Nothing else is called so.
 SURELY = (
     r"^((opening|closing|beginning|ending|starting|previous|final) balance\b.*|(balance )?(brought|carried) forward"
     r"|balance [bc]/[fd]|(anfangs|end|schluss)(saldo|bestand)|(grand |sub-? ?)totals?"
+    r"|sald[oe]s? (ini[ctz]ial|final|anterior)e?\b.*|solde (initial|final)\b.*|(ancien|nouveau) solde\b.*"
     r"|(total:? )?\(?\d+ (rows?|records?|lines|entries|transactions)\b.*)\W*$"
 )
 # So many rows seldom add up to the next one by chance.
@@ -28,6 +32,8 @@ def require_no_summary(table: pa.Table, key: list[str], layout: Layout, line_of:
             if not layout.is_kept(table[name][row].as_py() or ""):
                 remedy = "List its label under `skip`, or under `keep` if it is data"
                 raise BadInput(line_of(row), f"it is a total or a balance of the other rows. {remedy}")
+    if not key and labels and (bare := _bare_subtotal(table, labels[0])) is not None and not layout.is_kept(""):
+        raise BadInput(line_of(bare), 'it is a subtotal with no label. Remove those, or if they are data:  keep: [""]')
     if not key and (bare := _bare_total(table)) is not None:
         raise BadInput(line_of(bare), "it is a total of the other rows, with no label. Remove it")
 
@@ -42,6 +48,14 @@ def _summaries(table: pa.Table, label: str) -> Iterator[int]:
     is_word = pc.fill_null(pc.invert(pc.match_substring_regex(labels, r"\d")), False)
     if len(table) > ENOUGH_ROWS and pc.index(is_word, True).as_py() == len(table) - 1:
         yield from _adding_up(table, is_word)
+
+
+def _bare_subtotal(table: pa.Table, label: str) -> int | None:
+    """Some rows without a label, the last among them, that add up to all the others."""
+    is_bare = table[label].is_null().combine_chunks()
+    if not 1 < table[label].null_count < len(table) / 2 or not is_bare[-1].as_py():
+        return None
+    return next(_adding_up(table, is_bare), None)
 
 
 def _bare_total(table: pa.Table) -> int | None:

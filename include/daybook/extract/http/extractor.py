@@ -10,8 +10,9 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from daybook.core.days import Days
 from daybook.core.errors import Blocked
-from daybook.core.postgres import Connection, definitions, names, scalars, sql
+from daybook.core.postgres import Connection, definitions, names, scalar, scalars, sql
 from daybook.core.site import Site
 from daybook.core.sources import ApiTable, HttpSource
 from daybook.extract import declared
@@ -25,6 +26,7 @@ from daybook.extract.text.columns import to_types
 from daybook.extract.text.records import from_records
 from daybook.extract.text.texts import BadInput
 from daybook.lake import arrow
+from daybook.warehouse import schemas
 
 RECORDS_AT_ONCE = 20_000
 
@@ -52,12 +54,15 @@ class HttpExtractor:
             for day in request.days_of(table.name):
                 observed_at = declared.observe(self.site)
                 paging = Paging(client, table, day, self.site.settings.timezone)
+                count = 0
                 for rows in self._read_day(paging, notes):
+                    count += len(rows)
                     declared.add_rows(spool, table, day, rows, observed_at, request.erased.get(table.name, []))
                 landing = Landing(self.site.lake, table, observed_at, request.is_scheduled)
-                read.append(
-                    (landing, day, spool, partial(self._gone, table, day, observed_at) if table.deletes else None)
-                )
+                may_delete = table.deletes and bool(count or request.is_again)
+                if table.deletes and not may_delete:
+                    notes += self._emptied(paging, day)
+                read.append((landing, day, spool, partial(self._gone, table, day, observed_at) if may_delete else None))
             notes += declared.empty_columns(table, spool)
         landed = sum(landing.days([day], spool, gone) for landing, day, spool, gone in read)
         return "\n".join([f"{landed:,} rows", *notes])
@@ -121,6 +126,14 @@ class HttpExtractor:
                 f"{paging.asked} has more than one record with {key}. Nothing of it was read."
                 f" List a unique `key` in {self.source.file}."
             )
+
+    def _emptied(self, paging: Paging, day: date) -> list[str]:
+        """An API that fails often answers with no records. So those of a whole day are deleted only when asked."""
+        with self.site.warehouse() as db:
+            query = sql("select count(*) from {raw} where _day = {day}", raw=paging.table.raw, day=day)
+            earlier = scalar(db, query) if schemas.exists(db, paging.table.raw) else 0
+        remedy = f"If they are really gone:  {Days(day, day).command(self.source.name)} --reextract"
+        return [f"{paging.asked} has no records, and had {earlier:,}. None was deleted. {remedy}"] if earlier else []
 
     def _gone(self, table: ApiTable, day: date, observed_at: datetime, keys: list[str]) -> Spool:
         """Of the records that this day no longer has, those that no other day has brought since."""

@@ -6,6 +6,7 @@ from datetime import date, datetime
 from hashlib import sha256
 from json import JSONDecodeError
 from typing import Any
+from urllib.parse import unquote_plus
 from zoneinfo import ZoneInfo
 
 import webencodings
@@ -20,6 +21,7 @@ from daybook.extract.text.texts import BadInput
 
 MAX_PAGES = 100_000
 WORDS: dict[str, bool | None] = {"true": True, "false": False, "null": None, "none": None, "~": None, "": None}
+BY_POSITION = ("offset", "page_number")
 CHECK = "Check the table's `paginator`"
 
 
@@ -60,6 +62,8 @@ class Paging:
         self.table = table
         self.asked = f"{client.source.name} {table.path} for {day}"
         self.total: int | None = None
+        self._pages_said = 0
+        self._pages_with_records = 0
         bounds = {"start": Bound(midnight(day, zone)), "end": Bound(midnight(day + ONE_DAY, zone))}
         try:
             params = {name: value.format(day=day, **bounds) for name, value in table.params.items()}
@@ -80,11 +84,12 @@ class Paging:
             if content in seen:
                 raise BadInput(None, f"it gave the same page twice. {CHECK}, and its `base_page` if it has one")
             seen.add(content)
+            self._note_counts(page, is_first=len(seen) == 1)
             yield page.records
 
             self.request.url = response.url.partition("?")[0]
             if not self._has_next(page):
-                self._require_the_end(page)
+                self._require_the_end(page, unquote_plus(response.url))
                 return
             self.paginator.update_request(self.request)
         raise BadInput(None, f"its pages never end. {CHECK}")
@@ -103,7 +108,7 @@ class Paging:
         found = [match.value for match in self.records_path.find(body)]
         if len(found) != 1 or not isinstance(found[0], list | None):
             raise BadInput(None, f"a page has no list at `{self.table.records}`. Check the table's `records`")
-        if field := signs.error_in(body):
+        if field := signs.error_in(body, has_records=bool(found[0])):
             raise BadInput(None, f"a page reports an error in `{field}`, though its status is {response.status_code}")
         return Page(body, found[0] or [], response.headers, response.links)
 
@@ -122,9 +127,23 @@ class Paging:
         # Some APIs end with an empty link.
         return bool(self.paginator.has_next_page) and getattr(self.paginator, "_next_reference", None) != ""
 
-    def _require_the_end(self, page: Page) -> None:
-        self.total = signs.total_in(page.body, page.headers, self.table)
-        if field := signs.more_in(page.body, page.links, has_records=bool(page.records)):
+    def _note_counts(self, page: Page, is_first: bool) -> None:
+        options = self.table.paginator
+        if is_first and not page.records and options.get("type") == "page_number" and "base_page" not in options:
+            raise BadInput(None, "its page 0 is empty. Set the paginator's `base_page` to its first page, 0 or 1")
+        self._pages_said = max(self._pages_said, signs.pages_in(page.body))
+        self._pages_with_records += bool(page.records)
+        total = signs.total_in(page.body, page.headers, self.table)
+        # Where pages go by position, a record that leaves the list makes the next page pass over another.
+        if options.get("type") in BY_POSITION or not page.records:
+            total = max(total or 0, self.total or 0)
+        self.total = total
+
+    def _require_the_end(self, page: Page, asked: str) -> None:
+        if self._pages_said > max(self._pages_with_records, 1):
+            problem = f"it says that it has {self._pages_said:,} pages, and {self._pages_with_records:,} had records"
+            raise BadInput(None, f"{problem}. {CHECK}")
+        if field := signs.more_in(page.body, page.headers, page.links, bool(page.records), asked):
             raise BadInput(None, f"its last page says in `{field}` that there is more. {CHECK}")
 
 

@@ -11,11 +11,21 @@ DEPTH = 3
 # These are held against a field's name in small letters, without its punctuation.
 HAS_MORE = re.compile(r"(has|is)?more(results|records|items|data|pages|available)?|hasnext(page)?")
 NEXT = re.compile(r"(odata)?next(page|records)?(url|uri|link|cursor|token|offset)?|continuationtoken")
+IS_LAST = re.compile(r"(is)?last(page)?|endof(stream|results|list)|done")
+# These may also repeat what was asked for.
+PLACE = re.compile(r"cursor|offset|lastevaluatedkey|marker")
+NEXT_HEADER = re.compile(r".*(continuation|next)(token|page|cursor|link)?")
+PAGES = re.compile(r"totalpages|lastpage|pagecount|num(berof)?pages")
+# A page without records is an error if it has one of these.
+ERROR = re.compile(r"(has|is)?errors?|err(or)?(code|no|message|msg)")
+CODE = re.compile(r"(http|status|response|result)?(code|status)")
+BAD_CODE = re.compile(r"[45]\d\d|.*(error|fail|denied|limit|invalid|unauthori|forbidden|expired|throttl).*")
+NO_ERROR = ("none", "false", "", "0", "ok", "success", "[]", "{}")
 TOTAL = re.compile(r"(odata)?count|total(count|results|records|items|elements|entries|rows|size)?")
 TOTAL_HEADERS = ("X-Total-Count", "X-Total", "X-WP-Total")
 
 
-def error_in(body: Any) -> str | None:
+def error_in(body: Any, has_records: bool) -> str | None:
     """The field by which an answer says that it has failed."""
     for name, value in body.items() if isinstance(body, dict) else ():
         word = name.lower()
@@ -24,17 +34,44 @@ def error_in(body: Any) -> str | None:
         has_failed |= word in ("status", "result") and str(value).lower() in ("error", "fail", "failed", "failure")
         if has_failed:
             return str(name)
+    for path, word, value in () if has_records else _fields(body):
+        text = str(value).lower()
+        if ERROR.fullmatch(word) and text not in NO_ERROR:
+            return path
+        # Further in, a status may be the one that the records were asked for by.
+        is_at_the_top = "." not in path.removeprefix("meta.") and not isinstance(value, dict)
+        if is_at_the_top and CODE.fullmatch(word) and BAD_CODE.fullmatch(text):
+            return path
     return None
 
 
-def more_in(body: Any, links: dict[str, Any], has_records: bool) -> str | None:
+def more_in(body: Any, headers: Any, links: dict[str, Any], has_records: bool, asked: str) -> str | None:
     """The field by which a page says that another follows. Some APIs link on for ever, to empty pages."""
     fields = list(_fields(body))
-    flags = {path: str(value).lower() for path, word, value in fields if HAS_MORE.fullmatch(word)}
+    flags = {path: str(value).lower() in ("true", "1") for path, word, value in fields if HAS_MORE.fullmatch(word)}
+    flags |= {path: not value for path, word, value in fields if IS_LAST.fullmatch(word) and isinstance(value, bool)}
     if flags or not has_records:
-        return next((path for path, flag in flags.items() if flag in ("true", "1")), None)
+        return next((path for path, has_more in flags.items() if has_more), None)
     linked = [path for path, word, value in fields if NEXT.fullmatch(word) and _leads_on(value)]
+    linked += [path for path, word, value in fields if PLACE.fullmatch(word) and _is_a_new_place(value, asked)]
+    linked += [path for path, _, value in fields if isinstance(value, list) and any(map(_is_next_link, value))]
+    linked += [name for name, value in headers.items() if value and NEXT_HEADER.fullmatch(_word(name))]
     return next(iter(linked), "Link" if "next" in links else None)
+
+
+def pages_in(body: Any) -> int:
+    """How many pages there are, or 0 if it does not say."""
+    found = [str(value) for _, word, value in _fields(body) if PAGES.fullmatch(word)]
+    return max((int(each) for each in found if each.isdecimal()), default=0)
+
+
+def _is_a_new_place(value: Any, asked: str) -> bool:
+    """A number may be the place of this page."""
+    return isinstance(value, str | dict) and _leads_on(value) and not str(value).isdecimal() and str(value) not in asked
+
+
+def _is_next_link(link: Any) -> bool:
+    return isinstance(link, dict) and link.get("rel") == "next" and bool(link.get("href"))
 
 
 def total_in(body: Any, headers: Any, table: ApiTable) -> int | None:
@@ -61,8 +98,12 @@ def _leads_on(value: Any) -> bool:
     return any(map(_leads_on, value.values())) if isinstance(value, dict) else value not in (None, False, "", -1, [])
 
 
+def _word(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.lower())
+
+
 def _fields(body: Any, above: str = "", depth: int = DEPTH) -> Iterator[tuple[str, str, Any]]:
     """Each with its path, and its name as a word. Lists, and so the records, are not looked into."""
     for name, value in body.items() if isinstance(body, dict) and depth else ():
-        yield above + name, re.sub(r"[\W_]", "", name.lower()), value
+        yield above + name, _word(name), value
         yield from _fields(value, f"{above}{name}.", depth - 1)

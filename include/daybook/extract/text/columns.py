@@ -39,7 +39,12 @@ def _typed(texts: Texts, types: dict[str, pa.DataType], zone: ZoneInfo, spelling
         if numbers.is_number(types[name])
     }
     temporal = {name: values for name, values in columns.items() if pa.types.is_temporal(types[name])}
-    mark = spelling.decimal or numbers.decimal_mark(numeric, texts.expects_point)
+
+    def may_have_three_decimals(name: str) -> bool:
+        is_plain = numeric[name] is columns[name] or not money.has_currency(columns[name])
+        return texts.expects_point and is_plain and not pa.types.is_integer(types[name])
+
+    mark = spelling.decimal or numbers.decimal_mark(numeric, may_have_three_decimals)
     columns |= time_columns.to_times(temporal, types, zone, spelling)
     for name, values in columns.items():
         if name in numeric:

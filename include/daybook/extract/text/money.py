@@ -12,6 +12,10 @@ PLAIN = rf"^[+-]?[\d.,{SURE_POINT}]*\d$"
 # The dot of "Rs.100" belongs to the currency.
 PARTS = rf"^(?P<before>(?:\pL\.|[^\d.,{SURE_POINT}])*)(?P<digits>(?:[.,]?\d(?:.*\d)?[.,]?)?)(?P<after>\D*)$"
 MINUS = "-\N{MINUS SIGN}\N{EN DASH}\N{EM DASH}\N{NON-BREAKING HYPHEN}\N{HYPHEN}▲△"
+# In 12,- the dash stands for no cents.
+NO_CENTS = rf"(\d[.,])[{MINUS}]{{1,2}}(\D*)$"
+# As in US$ and R$. In K€ or M$ the letters multiply the amount.
+COUNTRY = re.compile(r"(?!(K|M|MM|MN|MIO|MRD|T|B|BN)$)[A-Z]{0,3}")
 SIDES = re.compile(r"(?<![a-z])(cr|dr|db)\b\.?", re.IGNORECASE)
 # Currencies whose usual mark is neither a symbol nor their code.
 WORDS = re.compile("kr|rs?|rm|rp|zł|kč|ft|lei|s?fr|tl|ksh|грн|лв|円|元|원|\u0440\u0443\u0431", re.IGNORECASE)
@@ -22,7 +26,7 @@ def as_signed_digits(name: str, values: pa.Array, negative: str | None) -> pa.Ar
     """Each value with no more than a minus before its digits. `negative` is CR or DR, if those are used."""
     if pc.all(pc.match_substring_regex(values, PLAIN), min_count=0).as_py():
         return values
-    parts = pc.extract_regex(values, PARTS)
+    parts = pc.extract_regex(pc.replace_substring_regex(values, NO_CENTS, r"\1\2"), PARTS)
     refuse_any(name, values, pc.and_(values.is_valid(), parts.is_null()), NO_NUMBER)
     before, digits, after = parts.flatten()
     # Few values differ in what surrounds their digits, so each such frame is read once.
@@ -42,6 +46,10 @@ def as_signed_digits(name: str, values: pa.Array, negative: str | None) -> pa.Ar
             raise BadValue(name, values, pc.index(frames.indices, place).as_py(), str(error)) from None
         signs.append(sign)
     return pc.binary_join_element_wise(pa.array(signs, pa.string()).take(frames.indices), digits, "")
+
+
+def has_currency(values: pa.Array) -> bool:
+    return bool(pc.any(pc.match_substring_regex(values, r"\p{Sc}|\pL\pL")).as_py())
 
 
 def _read_frame(frame: str, negative: str | None) -> tuple[str, str]:
@@ -68,5 +76,5 @@ def _read_frame(frame: str, negative: str | None) -> tuple[str, str]:
 def _is_currency(text: str) -> bool:
     from babel.numbers import is_currency
 
-    has_symbol = unicodedata.category(text[-1]) == "Sc" and re.fullmatch(r"[A-Z]{0,3}", text[:-1])
+    has_symbol = unicodedata.category(text[-1]) == "Sc" and COUNTRY.fullmatch(text[:-1])
     return bool(has_symbol or WORDS.fullmatch(text) or is_currency(text))

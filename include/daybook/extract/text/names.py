@@ -11,7 +11,13 @@ def likeness(name: str) -> tuple[str, ...]:
     """The name itself, and then ever looser forms of it. A percentage is never taken for its amount."""
     folded = unicodedata.normalize("NFKC", name).strip().casefold()
     without_spacers = re.sub(r"(?<=\w)[\s_.-]+(?=[^\W_])", "", folded)
-    return name, folded, without_spacers, re.sub(r"[^\w%]|_", "", folded)
+    # Letters, digits, and the marks that tell words apart in scripts such as Thai.
+    bare = "".join(each for each in folded if each == "%" or unicodedata.category(each)[0] in "LNM")
+    return name, folded, without_spacers, bare
+
+
+def currency_in(name: str) -> str:
+    return "".join(each for each in name if unicodedata.category(each) == "Sc")
 
 
 def loosely(name: str) -> str:
@@ -25,7 +31,7 @@ def candidates(name: str, found: Iterable[str], wanted: Collection[str]) -> list
     groups: list[list[str]] = [[] for _ in forms]
     for each in (each for each in found if each == name or each not in wanted):
         alike = [bool(own) and own == theirs for own, theirs in zip(forms, likeness(each), strict=True)]
-        if any(alike):
+        if any(alike) and currency_in(name) in ("", currency_in(each)):
             groups[alike.index(True)].append(each)
     return [group for group in groups if group]
 

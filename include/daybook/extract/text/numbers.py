@@ -1,5 +1,6 @@
 """Numbers, with either decimal mark and any usual grouping of digits."""
 
+from collections.abc import Callable
 from decimal import Context, Decimal
 
 import pyarrow as pa
@@ -32,7 +33,7 @@ def is_number(type_: pa.DataType) -> bool:
     return bool(pa.types.is_integer(type_) or pa.types.is_decimal(type_) or pa.types.is_floating(type_))
 
 
-def decimal_mark(columns: dict[str, pa.Array], expects_point: bool) -> str:
+def decimal_mark(columns: dict[str, pa.Array], expects_point: Callable[[str], bool]) -> str:
     """The mark that the file's numbers show. 1.234 alone shows nothing; beside 2.5 or 1,234.00 it does."""
     distinct = pa.chunked_array([pc.unique(values) for values in columns.values()], pa.string())
     fits_point = pc.match_substring_regex(distinct, NUMBERS["."])
@@ -42,7 +43,7 @@ def decimal_mark(columns: dict[str, pa.Array], expects_point: bool) -> str:
     if only_point or only_comma:
         return "." if only_point >= only_comma else ","
     for name, values in columns.items():
-        has_mark = pc.match_substring_regex(values, r"\d,\d" if expects_point else r"\d[.,]\d")
+        has_mark = pc.match_substring_regex(values, r"\d,\d" if expects_point(name) else r"\d[.,]\d")
         is_in_doubt = pc.and_(has_mark, pc.match_substring_regex(values, NUMBERS["."]))
         refuse_any(name, values, is_in_doubt, 'may have thousands or decimals. Set `decimal` to "." or ","')
     return "."

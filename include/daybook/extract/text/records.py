@@ -41,6 +41,8 @@ def _keys_for(name: str, shapes: set[tuple[str, ...]], wanted: Collection[str]) 
     """Several spellings are one column, unless some record has two of them."""
     groups = names.candidates(name, sorted(set().union(*shapes)), wanted)
     spellings = [key for group in groups for key in group]
+    if len(set(map(names.currency_in, spellings))) > 1:
+        return [names.best(name, groups, None)]
     if len(spellings) > 1 and any(len(set(spellings).intersection(shape)) > 1 for shape in shapes):
         return [names.best(name, groups, None)]
     return spellings

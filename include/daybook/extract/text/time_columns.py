@@ -26,6 +26,7 @@ COUNTS = {
 # A column of digits shows its format by their number. Twelve may be a date with minutes, or milliseconds.
 BY_DIGITS = {9: "epoch_s", 10: "epoch_s", 13: "epoch_ms", 14: "%Y%m%d%H%M%S", 16: "epoch_us"}
 DATE_AND_HOUR = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d[0-2]\d")
+IN_UTC = re.compile(r"(?<![a-z])(z|utc|gmt)(?![a-z])", re.IGNORECASE)
 DECLARE = "Declare its format under `formats`"
 
 
@@ -86,7 +87,13 @@ def _format_of_digits(name: str, values: pa.Array) -> str | None:
 
 def _parse_as(format_: str, text: str) -> datetime:
     if format_ not in COUNTS:
-        return datetime.strptime(text, format_.replace("%-", "%"))  # noqa: DTZ007
+        written = datetime.strptime(text, format_.replace("%-", "%"))  # noqa: DTZ007
+        # strptime takes the name of a zone, and drops it.
+        if not written.tzinfo and IN_UTC.search(text):
+            return written.replace(tzinfo=UTC)
+        if not written.tzinfo and "%Z" in format_:
+            raise ValueError(text)
+        return written
     start, unit = COUNTS[format_]
     # A spreadsheet's fraction of a day is a float, which is good to a millisecond.
     digits = -3 if format_ == "excel" else 0

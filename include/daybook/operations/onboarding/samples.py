@@ -64,7 +64,8 @@ def choose(file: Path, source: str, path: str, zone: ZoneInfo, spelling: Spellin
         layout,
     )
 
-    entry: dict[str, Any] = {"path": path, "key": key, "personal": personal, "left_out": left_out}
+    entry: dict[str, Any] = {"path": path, "key": key, "personal": personal}
+    entry["left_out"] = [column for column in left_out if column not in (FILE_DATE, FILE_ROW)]
     entry |= layout.model_dump(exclude_defaults=True) | {"spelling": spelling.model_dump(exclude_defaults=True)}
     notes = [f"key {key[0]}" if key else "no key, so every line is a row", f"the sample has {len(rows):,} rows"]
     notes += [f"{column} is {type_}" for column, type_ in columns.items()]
