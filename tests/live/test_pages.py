@@ -128,6 +128,7 @@ def test_the_trigger_form_works_as_it_is_and_the_report_has_today(live):
         assert live.wait(run_id) == "success"
         live.settle()
         page.goto("/daybook/report")
+        look(page, "empty_report")
         click(page, "Today so far")
         shown = look(page, "today")
     assert ("is not complete" in shown, "10.00" in shown) == (True, True)

@@ -1,4 +1,4 @@
-"""Headless Chromium on a live stack. With SCREENSHOTS set to a folder, each page that a test looks at is saved there."""
+"""Headless Chromium on a live stack. With SCREENSHOTS set to a folder, each page that is looked at is saved there."""
 
 import os
 import shutil

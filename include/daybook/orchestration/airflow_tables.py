@@ -2,7 +2,7 @@
 
 from psycopg.sql import Identifier
 
-from daybook.core.postgres import connect, sql, sql_file
+from daybook.core.postgres import connect, scalar, sql, sql_file
 from daybook.core.site import Site
 from daybook.ledger.publications import with_schema
 
@@ -11,6 +11,14 @@ def give_assets_their_names_as_uris(site: Site) -> None:
     """Airflow keeps one Asset of a name active for ever, and ignores another of that name with a different URI."""
     with connect(site.url_of("airflow_db")) as db:
         db.execute(sql_file(__file__, "asset_uris.sql"))
+
+
+def run_note(site: Site, dag_id: str, run_id: str) -> str | None:
+    """A task can write its run's note, and is not told what it would write over."""
+    query = "select content from dag_run join dag_run_note on dag_run_id = id where (dag_id, run_id) = (%s, %s)"
+    with connect(site.url_of("airflow_db")) as db:
+        note: str | None = scalar(db, query, [dag_id, run_id])
+    return note
 
 
 def delete_texts(site: Site, pattern: str) -> None:

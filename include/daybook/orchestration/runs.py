@@ -19,6 +19,7 @@ from daybook.core.sources import Source
 from daybook.ledger import attempts, deliveries
 from daybook.ledger.coverage import coverage
 from daybook.operations import run_notes
+from daybook.orchestration import airflow_tables
 from daybook.orchestration.airflow_internals import redact
 from daybook.orchestration.connections import open_site
 from daybook.publish import following
@@ -94,7 +95,8 @@ class Run:
 
     def note(self, markdown: str) -> None:
         """At the top of the run's page, below whatever a person has written there."""
-        self.context["ti"].update_dagrun_note(run_notes.with_own_part(self.context["dag_run"].note, markdown))
+        with suppress(psycopg.OperationalError, DaybookError):
+            self.context["ti"].update_dagrun_note(run_notes.with_own_part(self._read_note(), markdown))
 
     def stop(self, why: str, exit_code: int) -> None:
         """Say why the run goes no further, also at the top of its page."""
@@ -104,8 +106,11 @@ class Run:
 
     def take_back_stop(self) -> None:
         """What an earlier try of this task said no longer holds."""
-        if run_notes.own_part(self.context["dag_run"].note).startswith(self._stopped_here):
+        if self.context["ti"].try_number > 1 and run_notes.own_part(self._read_note()).startswith(self._stopped_here):
             self.note("")
+
+    def _read_note(self) -> str | None:
+        return airflow_tables.run_note(self.site, self.dag_id, self.context["ti"].run_id)
 
     @property
     def _stopped_here(self) -> str:

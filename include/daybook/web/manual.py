@@ -8,6 +8,7 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from daybook.core.site import Site
+from daybook.operations.project import template
 from daybook.web.pages import TEMPLATES, render_page
 
 MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table")
@@ -42,7 +43,9 @@ def anchor(heading: str) -> str:
 
 
 def _files(site: Site) -> dict[str, Path]:
-    return {path.name: path for path in sorted(site.settings.home.glob("docs/*"))}
+    """The project's pages, and Daybook's own where it lacks them."""
+    folders = (template.root(), site.settings.home)
+    return {path.name: path for folder in folders for path in sorted(folder.glob("docs/*"))}
 
 
 def _title(path: Path) -> str:
