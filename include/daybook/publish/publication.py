@@ -126,10 +126,13 @@ def _with_news(
     for source in set(gates.sources) - gates.shut_sources:
         new = new_days(db, source, build.mark)
         days |= new
-        own = {model.short_name for model in marts if source in model.sources}
+        own = {model.short_name: model for model in marts if source in model.sources}
         # A day without a single row changes no table, and is news all the same.
-        if new and own.isdisjoint(changes):
-            announced |= own
+        if new and own.keys().isdisjoint(changes):
+            announced |= own.keys()
+        # A table by day may lack that day though others have changed. Whoever follows it alone must hear too.
+        elif new:
+            announced |= {name for name, model in own.items() if model.day_column}
     behind = {source: publications.seen_mark(db, source) for source in sorted(gates.shut_sources)}
     return replace(
         publications.following(db),
