@@ -1,6 +1,7 @@
 """The report's pages: any day that has been reported, its CSV file, and today so far."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from decimal import Decimal
@@ -15,6 +16,8 @@ from .figures import Figures
 
 TEMPLATES = Path(__file__).with_name("templates")
 TODAY = "today"
+BEHIND = "Other figures have been published since this report was made. It follows once report_cfo_daily has run."
+KEPT_BACK = "Newer figures are kept back, by a check or a hold. These are the last that were published."
 
 
 @dataclass(frozen=True)
@@ -54,13 +57,15 @@ def parse_day(text: str) -> date:
 def of_day(site: Site, day: date, reported: list[date]) -> bytes:
     """With its running totals as they are now."""
     try:
-        return render_day(site, Figures(site, Days(day, day)), day, reported)
+        return render_day(site, Figures(site, Days(day, day)), day, reported, _delays(site))
     except psycopg.errors.UndefinedTable:
         # After a restore, the report models are built with the next publication.
         return site.reports.read(reports.page_path(day))
 
 
-def render_day(site: Site, figures: Figures, day: date, reported: list[date] | None = None) -> bytes:
+def render_day(
+    site: Site, figures: Figures, day: date, reported: Sequence[date] = (), delays: Sequence[str] = ()
+) -> bytes:
     return render_page(
         TEMPLATES / "day.html",
         day=day,
@@ -68,8 +73,22 @@ def render_day(site: Site, figures: Figures, day: date, reported: list[date] | N
         zone=site.settings.timezone,
         currencies=figures.currencies(day),
         restatements=_restatements(site, figures, day),
-        reported=reported or [],
+        reported=reported,
+        delays=delays,
     )
+
+
+def _delays(site: Site) -> list[str]:
+    """Why the page may lack what the shop has."""
+    is_behind = """
+        select from reports.rpt_region_revenue as reported
+        full join analytics.dm_sales as published using (business_date, region, currency)
+        where (reported.orders, reported.revenue) is distinct from (published.orders, published.revenue)
+    """
+    is_kept_back = "select from daybook.kept_back where table_name = 'dm_sales' and cardinality(causes) > 0"
+    with site.warehouse() as db:
+        delays = {BEHIND: is_behind, KEPT_BACK: is_kept_back}
+        return [delay for delay, query in delays.items() if db.execute(f"{query} limit 1").rowcount]
 
 
 def _restatements(site: Site, figures: Figures, day: date) -> list[Restatement] | None:

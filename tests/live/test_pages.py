@@ -31,7 +31,7 @@ def test_a_viewer_reads_any_days_report_and_can_change_nothing(live):
 
     with logged_in(live, "viewer", "/daybook/report") as page:
         shown = look(page, "report")
-        for part in ("8 March 2026", "1,234,717.50 to date, since 2026-03-01", "<b>south</b>", "100.0%"):
+        for part in ("8 March 2026", "1,234,717.50 to date, since 2026-03-01", "<b>south</b>", "100.0%", "kept back"):
             assert part in shown
         with page.expect_download() as download:
             click(page, "CSV")

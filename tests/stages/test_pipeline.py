@@ -135,12 +135,13 @@ def test_the_report_covers_every_changed_day_and_keeps_text_as_text(world):
     second = store.etags("cfo_daily/dt=2026-03-02/")
     world.update("orders", 1, when=3, amount=4)
     world.run(3, reextract=True)
+    assert pages.BEHIND in pages.latest(world.site).decode()
     assert dbt.invoke(["run", "--select=tag:reports"], dbt.production_environment(world.site)).success
     assert report(world) == "reported 2 of the days 2026-03-01 to 2026-03-03"
     assert store.etags("cfo_daily/dt=2026-03-02/") == second
     assert "EUR by <b>-6.005</b>, from 10.005 to 4.00" in pages.below(world.site, "2026-03-01").decode()
     served = pages.below(world.site, "2026-03-02").decode()
-    assert ("9.00 to date" in served, "Restated" in served) == (True, False)
+    assert ("9.00 to date" in served, "Restated" in served, pages.BEHIND in served) == (True, False, False)
 
 
 @pytest.mark.parametrize(

@@ -32,10 +32,12 @@ def of_tables(site: Site, db: Connection) -> list[TableFreshness]:
     seen = {source: publications.seen_mark(db, source) for source in site.sources}
     times = publications.last_times(db)
     found = []
-    for name in sorted({builds.short_name(*place) for place in published_tables.known(db)} | kept.keys()):
+    published = {builds.short_name(*place) for place in published_tables.known(db)}
+    for name in sorted(published | kept.keys()):
         marks = {source: seen[source] for source in seen if name in marts and source in marts[name].sources}
         if name in kept:
             marks = {source: min(mark, kept[name].marks.get(source, 0)) for source, mark in marks.items()}
         day = min((latest_day(source, mark) for source, mark in marks.items()), default=date.min)
-        found.append(TableFreshness(name, day if day > date.min else None, times.get(name), kept.get(name)))
+        has_days = name in published and day > date.min
+        found.append(TableFreshness(name, day if has_days else None, times.get(name), kept.get(name)))
     return found

@@ -104,6 +104,9 @@ class Run:
         self.exit_code = exit_code
         self.note(run_notes.saying(self._stopped_here, self.summary))
 
+    def add_to_note(self, markdown: str) -> None:
+        self.note(f"{run_notes.own_part(self._read_note())}\n\n{markdown}")
+
     def take_back_stop(self) -> None:
         """What an earlier try of this task said no longer holds."""
         if self.context["ti"].try_number > 1 and run_notes.own_part(self._read_note()).startswith(self._stopped_here):

@@ -96,5 +96,6 @@ def _publish_the_rest() -> None:
             gate.publish(run.site, run.source)
         if made := publications.with_id(db, following):
             run.summary = f"publication {following}: {made.summary}\n`daybook status` shows what is kept back."
+            run.add_to_note(run_notes.saying("The rest was published.", run.summary))
         announce(run)
         run.tell_outcome()

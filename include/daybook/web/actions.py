@@ -63,6 +63,8 @@ def about_rows(kind: str, site: Site, arguments: Arguments) -> Plan:
     count = len({item for _, item in proposal.items})
     title = f"{kind.capitalize()} {count:,} row{'s' * (count != 1)} of {label(proposal.source, proposal.table_name)}"
     effects = [*(each.message for each in failing if not key), EFFECTS[kind], THEN_PUBLISHED]
+    if others := sorted({name for name, _ in proposal.items if name} - {check}):
+        effects.insert(-1, f"That also lets them through: {', '.join(others)}.")
     rows = [row for each in failing for row in each.sample_rows if not key or row.get("key") == key]
     return _decision(site, title, effects, propose, proposal, rows)
 
