@@ -6,7 +6,7 @@ import pytest
 
 from daybook.core.errors import Blocked
 from daybook.operations import decisions
-from daybook.web import health
+from daybook.web import health, publications
 from tests.support.shop import day
 
 SUITE = "include/expectations/shop/orders.yml"
@@ -86,6 +86,17 @@ def test_one_decision_can_cover_every_row_that_fails_a_check(world):
     world.decide("accept", "orders", *keys)
     world.finish()
     assert len(world.orders()) == 30
+
+
+def test_a_comparison_on_a_page_names_no_person(world):
+    world.write(
+        "dbt_project/models/marts/spent.sql", "select email as currency, 1 as n from {{ source('shop', 'customers') }}"
+    )
+    world.run(1)
+    world.insert("customers", 2, customer_id=1, email="ada@example.com")
+    world.run(2)
+    shown = publications.render_below(world.site, "1").decode()
+    assert ("Total [personal]" in shown, "ada@" in shown) == (True, False)
 
 
 def test_the_health_page_shows_days_checks_and_decisions(world):

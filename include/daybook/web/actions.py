@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from daybook.core.contracts import WATCHDOG
-from daybook.core.days import Days, checked, parse_day
+from daybook.core.days import Days, checked, parse_day, ranges
 from daybook.core.errors import Refused
 from daybook.core.postgres import Connection
 from daybook.core.site import Site
@@ -17,8 +17,8 @@ from daybook.ledger.decisions import Proposal
 from daybook.ledger.findings import Finding, label
 from daybook.operations import decisions, next_runs
 from daybook.operations.comparing.comparison import Difference
-from daybook.operations.past import rollback, since
-from daybook.web.publications import ROLE
+from daybook.operations.past import rollback
+from daybook.web.publications import for_a_page
 
 Arguments = Mapping[str, str]
 Propose = Callable[[Connection], Proposal]
@@ -26,6 +26,7 @@ EFFECTS = {
     "accept": "They pass the checks that they fail, as they are now. If one changes, it is checked again.",
     "quarantine": "They stay out of the models, as they are now. If one changes, it comes back and is checked again.",
 }
+THEN_HELD = "Later runs are held until someone approves."
 THEN_PUBLISHED = "A run then publishes all that passes."
 
 
@@ -120,10 +121,15 @@ def roll_back(site: Site, arguments: Arguments) -> Plan:
     with site.warehouse() as db:
         record = rollback.target(site, db, number)
         following = publications.next_id(db)
+        withdrawn = [
+            f"{days} of {source} is then no longer published."
+            for source in site.sources
+            for days in ranges(rollback.withdrawn_days(db, record.publication, source))
+        ]
 
     def differences() -> list[Difference]:
         with site.warehouse() as db:
-            return list(since.differences(site, db, record, role=ROLE, is_backwards=True))
+            return for_a_page(site, db, record, is_backwards=True)
 
     def carry_out(why: str, who: str) -> str:
         done = rollback.roll_back(site, number, why, who)
@@ -131,7 +137,7 @@ def roll_back(site: Site, arguments: Arguments) -> Plan:
 
     return Plan(
         f"Roll back to publication {number}",
-        ["Readers see those tables again, and downstream is told.", "Later runs are held until someone approves."],
+        ["Readers see those tables again, and downstream is told.", *withdrawn, THEN_HELD],
         WATCHDOG,
         next_runs.ANNOUNCING,
         identity=("rollback", number, following),

@@ -1,14 +1,23 @@
 """The pages of the publications: what each changed."""
 
+from dataclasses import replace
+from functools import cache
+
 from daybook.core.days import ranges
+from daybook.core.postgres import Connection
 from daybook.core.site import Site
 from daybook.ledger import decisions, publications
+from daybook.ledger.archive import PublicationRecord
+from daybook.operations.comparing.comparison import Difference, Figures
 from daybook.operations.past import history, since
+from daybook.warehouse import access
 from daybook.web.pages import TEMPLATES, render_page
 
 A_PAGE = 50
 # A login to Airflow is no role in the warehouse. Pages show what any reader may see.
 ROLE = "reader"
+SHOWN_DAYS = 40
+PERSONAL = "[personal]"
 
 
 def render_list(site: Site, up_to: int | None = None) -> bytes:
@@ -28,6 +37,23 @@ def render_list(site: Site, up_to: int | None = None) -> bytes:
         )
 
 
+def for_a_page(site: Site, db: Connection, record: PublicationRecord, is_backwards: bool = False) -> list[Difference]:
+    """A mart may be summed by a personal column, such as a birthday. Those labels are hidden."""
+
+    @cache
+    def harmless(label: str | None, type_: str) -> str | None:
+        return PERSONAL if label and access.is_personal(db, site.tables, label, type_) else label
+
+    def hidden(figures: Figures) -> Figures:
+        return replace(figures, day=harmless(figures.day, "date"), group=harmless(figures.group, "text"))
+
+    found = list(since.differences(site, db, record, role=ROLE, is_backwards=is_backwards))
+    return [
+        replace(each, totals=list(map(hidden, each.totals)), days=list(map(hidden, each.days[-SHOWN_DAYS:])))
+        for each in found
+    ]
+
+
 def render_below(site: Site, path: str) -> bytes | None:
     """`up_to/N` goes on with the list. `N` compares that publication with what readers see now."""
     kind, _, number = path.rpartition("/")
@@ -37,7 +63,7 @@ def render_below(site: Site, path: str) -> bytes | None:
         return render_list(site, int(number))
     with site.warehouse() as db:
         publication = history.find(site.settings, db, number)
-        found = list(since.differences(site, db, history.record_of(site, db, publication), role=ROLE))
+        found = for_a_page(site, db, history.record_of(site, db, publication))
     return render_page(
         TEMPLATES / "since.html", publication=publication, differences=found, zone=site.settings.timezone
     )

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from datetime import date
 
 from daybook.audit import decided
 from daybook.core.errors import Refused
@@ -28,6 +29,10 @@ def target(site: Site, db: Connection, when: str) -> PublicationRecord:
     if earlier.publication_id == publications.next_id(db) - 1:
         raise Refused(f"Readers already see publication {earlier.publication_id}. `daybook history` lists the others.")
     return history.record_of(site, db, earlier)
+
+
+def withdrawn_days(db: Connection, earlier: Publication, source: str) -> set[date]:
+    return coverage(db, source).published - coverage(db, source, earlier.mark_of(source)).published
 
 
 def roll_back(site: Site, when: str, why: str, who: str) -> Publication:

@@ -50,7 +50,8 @@ def differences(
     for name in [table] if table else known:
         if name not in then:
             is_allowed = not role or history.may_read_now(db, role, now[name])
-            yield compared(name, None) if is_allowed else comparison.withheld(name)
+            remark = "no longer published" if is_backwards else "new"
+            yield compared(name, None) if is_allowed else Difference(name, remark=remark)
             continue
         with history.table_at(site, db, record, name) as definition:
             if table and role:
