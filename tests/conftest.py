@@ -64,12 +64,3 @@ def world(storage):
     """An empty shop, lake and warehouse, and a fresh copy of the project."""
     with storage.world() as fresh:
         yield fresh
-
-
-@pytest.fixture(scope="session")
-def live():
-    """The whole platform as `daybook up` starts it, with an empty shop and idle schedules."""
-    from tests.support.live import Live
-
-    with Live() as started:
-        yield started

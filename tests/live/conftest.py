@@ -3,12 +3,20 @@
 import pytest
 
 from tests.support.leaks import airflow_tables, leaks, written_files
+from tests.support.live import Live
 from tests.support.pager import ROUTES
 from tests.support.servers import Inbox, serving
 from tests.support.snapshot import Snapshot
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
+def live():
+    """The whole platform, with an empty shop and idle schedules. An idle Airflow is still too busy to leave running."""
+    with Live() as started:
+        yield started
+
+
+@pytest.fixture(scope="package")
 def snapshot(live):
     return Snapshot(live)
 
