@@ -18,6 +18,8 @@ A_PAGE = 50
 ROLE = "reader"
 SHOWN_DAYS = 40
 PERSONAL = "[personal]"
+# So few letters name nobody, and are part of somebody's name.
+CURRENCY_LENGTH = 3
 
 
 def render_list(site: Site, up_to: int | None = None) -> bytes:
@@ -42,7 +44,9 @@ def for_a_page(site: Site, db: Connection, record: PublicationRecord, is_backwar
 
     @cache
     def harmless(label: str | None, type_: str) -> str | None:
-        return PERSONAL if label and access.is_personal(db, site.tables, label, type_) else label
+        if not label or len(label) <= CURRENCY_LENGTH:
+            return label
+        return PERSONAL if access.is_personal(db, site.tables, label, type_) else label
 
     def hidden(figures: Figures) -> Figures:
         return replace(figures, day=harmless(figures.day, "date"), group=harmless(figures.group, "text"))
