@@ -2,7 +2,6 @@
 
 import os
 import random
-from concurrent.futures import ThreadPoolExecutor
 from unittest.mock import patch
 
 import pytest
@@ -36,20 +35,14 @@ def pytest_collection_modifyitems(config, items):
 
 
 @pytest.fixture(scope="session")
-def dbt_on_a_short_stack():
-    """dbt inspects its callers' stack many times a build. Under pytest, and outside a thread, that is slow."""
-    from dbt.cli.main import dbtRunner
-
-    invoke = dbtRunner.invoke
-    with (
-        ThreadPoolExecutor() as pool,
-        patch.object(dbtRunner, "invoke", lambda *args: pool.submit(invoke, *args).result()),
-    ):
+def dbt_without_inspection():
+    """dbt inspects its callers' stack many times a build, for a word in a warning. Under pytest that is slow."""
+    with patch("dbt_common.behavior_flags.BehaviorFlagRendered._default_source", return_value="dbt"):
         yield
 
 
 @pytest.fixture(scope="session")
-def storage(dbt_on_a_short_stack):
+def storage(dbt_without_inspection):
     from tests.support.storage import Storage
 
     with Storage() as started:

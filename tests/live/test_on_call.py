@@ -45,6 +45,7 @@ def test_a_block_alerts_once_and_its_fix_recovers(live, pager):
     assert [message.startswith("Recovered") for message in heard(pager, "is blocked")] == [False, True]
 
 
+@pytest.mark.long
 def test_a_hold_alerts_stays_green_and_publishes_on_approval(live, pager):
     suite = live.home / "include/expectations/shop/orders.yml"
     rule = (

@@ -27,6 +27,7 @@ def exported(live):
     return {path: store.read(path).decode() for path in store.etags("")}
 
 
+@pytest.mark.long
 def test_the_example_runs_for_each_changed_day_and_no_other(live):
     add_example(live.home, "own_dag")
     eventually(lambda: live.airflow.dag("sales_export"))

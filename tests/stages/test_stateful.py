@@ -199,6 +199,7 @@ def test_a_watermark_that_starts_on_an_empty_table_and_a_model_that_forbids_a_re
     assert world.read("select * from analytics.seen order by 1") == [(1,), (2,)]
 
 
+@pytest.mark.long
 def test_a_restore_gives_back_their_rows_without_what_was_erased(logged):
     world = logged
     world.write("dbt_project/snapshots/customer_history.sql", SNAPSHOT)

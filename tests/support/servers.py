@@ -13,8 +13,11 @@ def serving(handler):
     with ThreadingHTTPServer(("127.0.0.1", 0), quiet) as server:
         server.url, server.status, server.taken = f"http://127.0.0.1:{server.server_port}", 200, []
         Thread(target=server.serve_forever, daemon=True).start()
-        yield server
-        server.shutdown()
+        try:
+            yield server
+        finally:
+            # Or its thread would spin on the closed socket, and slow every later test.
+            server.shutdown()
 
 
 class Inbox(BaseHTTPRequestHandler):
