@@ -18,6 +18,7 @@ from tests.support.pager import ROUTES, heard, watch
 from tests.support.project import eventually
 
 
+@pytest.mark.long
 def test_a_block_alerts_once_and_its_fix_recovers(live, pager):
     live.order(19, 19)
     live.sh("daybook run 2026-03-19")

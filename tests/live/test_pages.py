@@ -19,6 +19,7 @@ def decisions(live):
     return live.warehouse("select kind, who, why from daybook.decisions order by decision_id")
 
 
+@pytest.mark.long
 def test_a_viewer_reads_any_days_report_and_can_change_nothing(live):
     live.set_paused("report_cfo_daily", False)
     live.order(1, 1, 100)

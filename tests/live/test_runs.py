@@ -34,6 +34,7 @@ def test_a_run_goes_through_to_the_report(live):
     assert live.warehouse("select count(*) from daybook.publications where announced_at is not null") == [(1,)]
 
 
+@pytest.mark.long
 def test_a_bad_order_fails_at_once_and_wakes_nothing_until_it_is_fixed(live):
     live.order(2, 2, -5)
     assert "daybook accept orders 2 --why" in live.sh("daybook run 2026-03-02", exit_code=1)
@@ -73,6 +74,7 @@ def test_a_paused_dag_is_refused(live, paused):
         assert "is paused" in live.sh(command, exit_code=2)
 
 
+@pytest.mark.long
 def test_window_path_and_run_date_agree_however_a_run_is_triggered(live):
     (live.home / "dbt_project/models/marts/dated.sql").write_text("select date '{{ var('run_date') }}'")
     lake = live.store("s3://raw")
@@ -118,6 +120,7 @@ def test_airflow_dags_test_and_tasks_test_work(live, paused):
     assert 7 in live.orders()
 
 
+@pytest.mark.long
 def test_an_analyst_runs_and_tests_dbt_with_no_flags(live):
     live.order(1, 1)
     live.insert("customers", 1, customer_id=1, email="one@example.com")

@@ -1,8 +1,11 @@
 """What passes is published and announced, also by a run that fails."""
 
+import pytest
+
 MARTS = "dbt_project/models/marts"
 
 
+@pytest.mark.long
 def test_a_failed_run_announces_the_rest_and_a_rollback_tells_downstream(live):
     def announced(table):
         query = "select count(*) from asset_event join asset on asset.id = asset_id where asset.name = %s"
@@ -27,6 +30,7 @@ def test_a_failed_run_announces_the_rest_and_a_rollback_tells_downstream(live):
     assert len(live.sh("daybook show fct_orders --at 2").splitlines()) == 3
 
 
+@pytest.mark.long
 def test_today_is_published_by_hand_and_a_refresh_that_finds_nothing_stops(live):
     live.shop("insert into orders values (1, null, 'paid', 'north', 'EUR', 10, now())")
     live.sh("daybook run today")

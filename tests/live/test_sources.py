@@ -2,9 +2,12 @@
 
 import json
 
+import pytest
+
 from tests.support.project import ROOT, add_example
 
 
+@pytest.mark.long
 def test_dropped_files_are_read_by_a_task_each(live):
     add_example(live.home, "files")
     live.reparse("bank_daily", lambda tasks: "read_file" in tasks)

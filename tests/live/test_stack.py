@@ -1,8 +1,10 @@
 """Starting and stopping the stack."""
 
 import psutil
+import pytest
 
 
+@pytest.mark.long
 def test_up_again_is_harmless_and_down_leaves_no_process(live):
     pid_file = live.home / ".daybook" / "supervisor" / "pid"
     supervisor = psutil.Process(int(pid_file.read_text()))

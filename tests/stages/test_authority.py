@@ -38,6 +38,7 @@ def test_a_warehouse_from_a_backup_does_nothing_but_restore_and_keeps_the_clock(
     assert world.orders() == {1: 10, 3: 31}
 
 
+@pytest.mark.long
 def test_what_the_lake_has_lost_is_noticed_and_written_again_from_the_warehouse(world):
     world.order(1, 1, 10)
     world.order(2, 1, "NaN")

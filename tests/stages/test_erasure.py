@@ -26,6 +26,7 @@ def erase_first_customer(world, site=None):
     return erase.erase(site, site.find_table("customers"), "1", "asked to", "tester", lambda _: world.finish())
 
 
+@pytest.mark.long
 def test_an_erasure_resumes_reaches_everywhere_and_outlasts_every_way_back(storage, monkeypatch):
     with storage.world(lake_url="s3://versioned") as world:
         bootstrap.create_buckets(world.site)
@@ -64,6 +65,7 @@ def test_an_erasure_resumes_reaches_everywhere_and_outlasts_every_way_back(stora
             erase.erase(world.site, world.site.find_table("orders"), "1", "asked to", "tester")
 
 
+@pytest.mark.long
 def test_it_reaches_old_names_reworked_values_and_the_disk_and_spares_what_only_looks_alike(world):
     email = "zqxjkvw@wvkjxqz.example"
     reworked = "select email as address, 'Dear ' || full_name as greeting, md5(email) as token, segment from "

@@ -101,6 +101,7 @@ class Story:
 
 
 @pytest.mark.parametrize("seed", range(SEEDS))
+@pytest.mark.long
 def test_readers_see_only_what_has_passed_and_the_lake_remembers_it(world, seed):
     chance = random.Random(seed)
     story = Story(world, chance)

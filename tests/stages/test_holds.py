@@ -45,6 +45,7 @@ def test_a_quiet_day_is_published_and_alerts_only_on_a_scheduled_open_day(
         assert alerts(world) == expected
 
 
+@pytest.mark.long
 def test_a_collapse_is_held_through_later_runs_until_it_is_approved(world):
     mondays(world, 10)
     summary = world.run(30, is_scheduled=True).summary

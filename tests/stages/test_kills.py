@@ -103,6 +103,7 @@ def test_a_stage_killed_half_way_leaves_readers_alone_and_its_retry_converges(tr
 
 
 @pytest.mark.parametrize("seed", range(10 if os.environ.get("SOAK") else 1))
+@pytest.mark.long
 def test_kills_at_random_moments_converge(trading, seed):
     chance = random.Random(seed)
     for number, stage in enumerate(STAGES, 2):
@@ -135,6 +136,7 @@ def build_in_a_subprocess(site, log):
     transform(site, builder=builder)
 
 
+@pytest.mark.long
 def test_a_dbt_that_outlives_its_lock_cannot_write_over_the_next_holder(trading, tmp_path):
     run_until(trading, "transform", 2)
     log = tmp_path / "dbt.log"

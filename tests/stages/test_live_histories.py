@@ -66,6 +66,7 @@ class Writer(threading.Thread):
 
 @pytest.mark.parametrize("has_log", [True, pytest.param(False, marks=pytest.mark.long)])
 @pytest.mark.parametrize("seed", range(SEEDS))
+@pytest.mark.long
 def test_each_publication_equals_the_source_at_its_snapshot(storage, seed, has_log):
     chance = random.Random(seed)
     with world_ahead(storage) as world:

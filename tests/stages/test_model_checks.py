@@ -81,6 +81,7 @@ def test_rows_that_fail_dbt_tests_can_be_decided_and_personal_values_stay_unsaid
         world.decide("accept", "segments", digest)
 
 
+@pytest.mark.long
 def test_a_groups_volume_hold_outlasts_its_sources_publications(world):
     world.write(f"{MARTS}/groups.yml", "groups: [{name: ops, owner: {name: operations}}]")
     world.write(

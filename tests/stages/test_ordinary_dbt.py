@@ -13,6 +13,7 @@ MARTS = "dbt_project/models/marts"
 ORDERS = "{{ ref('fct_orders') }}"
 
 
+@pytest.mark.long
 def test_a_plain_source_has_the_current_rows_whatever_the_order_of_days(world):
     world.write(
         "dbt_project/models/plain_orders.sql",
@@ -53,6 +54,7 @@ def test_the_runs_days_reach_models_hooks_and_tests(world):
         world.run(5)
 
 
+@pytest.mark.long
 def test_the_textbook_model_and_a_microbatch_get_late_changes_in_any_order_of_days(world):
     world.write(
         f"{MARTS}/textbook.sql",
@@ -187,6 +189,7 @@ def test_an_analysts_open_transaction_is_ended_when_it_stands_in_the_way(world):
     assert query(world.analyst_url, "select * from analytics.counted") == [(2,)]
 
 
+@pytest.mark.long
 def test_packages_warnings_freshness_and_the_keys_of_a_failing_test(world):
     world.write("rates/dbt_project.yml", "{name: rates, config-version: 2}")
     hooks = "on-run-end: ['create table if not exists staging.runs (n int); insert into staging.runs values (1)']"

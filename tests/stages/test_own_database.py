@@ -78,7 +78,7 @@ def test_each_table_gets_a_key_cursors_and_an_allow_list(own):
 def test_every_value_arrives_as_it_is_and_follows_edits_and_deletes(own):
     own.run(1, source="own")
     # 08:59:59 on the 2nd in Tokyo is still the 1st in UTC, and a date is its own day in any zone.
-    assert own.warehouse("select unit_price_100 from staging.stg_own__sales_dept_order_lines") == [(1.5,)]
+    assert own.warehouse("select unit_price_100_pct from staging.stg_own__sales_dept_order_lines") == [(1.5,)]
     own.run(3, source="own")
     own.run(2, source="own")
     assert_raw_matches(own)

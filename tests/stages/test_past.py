@@ -64,6 +64,7 @@ def test_the_past_is_shown_and_compared_within_grants_and_erasures(world):
     assert world.read("select email from analytics.people") == [(None,)]
 
 
+@pytest.mark.long
 def test_a_rollback_is_atomic_holds_survives_a_restore_and_catches_up(world):
     world.order(1, 1, 10)
     world.run(1)

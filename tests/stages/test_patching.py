@@ -1,5 +1,7 @@
 """A model that reads through touched() always equals a rebuild."""
 
+import pytest
+
 from daybook.operations.verify import Comparison, verify
 from tests.support.shop import day
 
@@ -109,6 +111,7 @@ def test_each_of_the_demos_models_that_grows_is_patched(world):
     assert [line for line in others if "SELECT" in line or "built whole" in line] == []
 
 
+@pytest.mark.long
 def test_a_changed_variable_macro_or_seed_rebuilds_only_the_models_that_it_reaches(world, monkeypatch):
     taxed = "select order_id, amount * {{ env_var('VAT') }} as vat, amount * {{ fee() }} as fee from " + ORDERS
     world.write(f"{MARTS}/taxed.sql", "{{ config(unique_key='order_id') }}" + taxed)

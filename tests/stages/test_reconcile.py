@@ -67,6 +67,7 @@ def test_a_delete_that_is_small_in_rows_or_in_share_goes_through(world, count, d
     assert len(world.orders()) == count - deleted
 
 
+@pytest.mark.long
 def test_a_mass_delete_is_held_in_later_runs_too_and_an_approval_covers_only_its_own(world):
     many_orders(world, 1000)
     world.shop("delete from orders where order_id <= 101")

@@ -8,6 +8,7 @@ from daybook.operations.restore import restore
 from tests.support import oracle
 
 
+@pytest.mark.long
 def test_a_restore_gives_the_last_publication_with_its_decisions_and_nothing_later(world, monkeypatch):
     world.customer(1, 1, "new")
     for order_id, amount in {1: 10, 2: -2, 3: -3}.items():
@@ -37,6 +38,7 @@ def test_a_restore_gives_the_last_publication_with_its_decisions_and_nothing_lat
     assert world.orders() == {2: -2, 4: -4}
 
 
+@pytest.mark.long
 def test_a_restore_names_each_damaged_or_missing_object_and_changes_nothing(world):
     world.order(1, 1)
     world.order(2, 2)
@@ -57,6 +59,7 @@ def test_a_restore_names_each_damaged_or_missing_object_and_changes_nothing(worl
     world.assert_matches_source()
 
 
+@pytest.mark.long
 def test_published_tables_come_back_exactly_whatever_the_models_now_say(world):
     config = "schema='finance', grants={'select': ['shop', 'reader']}, indexes=[{'columns': ['amount']}]"
     awkward = "null::text as blank, '' as empty, E'a\"b,\\\\\\n(c)' as odd, 0.1::float8 + 0.2 as float"

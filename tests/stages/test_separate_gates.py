@@ -40,6 +40,7 @@ def test_a_mart_over_a_source_that_was_never_run_warns(world):
     assert warnings == ["net reads side, which is empty until its first `daybook run`."]
 
 
+@pytest.mark.long
 def test_a_bad_row_of_one_source_keeps_back_only_what_reads_it_also_through_a_restore(world, two):
     two.fee(2, 2, -1)
     with pytest.raises(KeptBack, match=r"1 row of side\.fees fails `fee_not_negative` \(key 2; amount -1\)"):
@@ -77,6 +78,7 @@ def test_a_bad_row_of_one_source_keeps_back_only_what_reads_it_also_through_a_re
     assert (two.seen()["side_fees"], two.seen()["net"], kept_back(world)) == ({2: 4}, {2: 16}, {})
 
 
+@pytest.mark.long
 def test_a_broken_model_in_a_group_keeps_back_the_group_and_catches_up(world, two):
     world.edit(
         f"{MARTS}/ops_orders.sql", "amount::int", "(amount * 7 / (amount - 13))::int * 0 + amount::int as amount"
@@ -119,6 +121,7 @@ def test_a_view_in_the_way_keeps_back_only_that_table_and_its_like(world, two):
     assert "dropped: net" in world.finish().summary
 
 
+@pytest.mark.long
 def test_a_day_behind_a_shut_gate_patches_only_that_day(world):
     world.order(1, 1)
     world.run(1)

@@ -35,6 +35,7 @@ def log(world):
     return [(each.day, total) for each, total in world.read("select * from analytics.totals_log order by 1, 2")]
 
 
+@pytest.mark.long
 def test_each_day_is_added_once_and_a_run_without_days_adds_none(logged):
     logged.finish()
     assert log(logged) == []
@@ -150,6 +151,7 @@ def test_a_microbatch_that_forbids_a_refresh_takes_the_runs_days_and_keeps_older
     assert world.read("select order_id from analytics.batched order by 1") == [(1,), (2,)]
 
 
+@pytest.mark.long
 def test_what_a_blocked_run_wrote_is_taken_back_and_its_days_are_added_again(logged):
     logged.run(1)
     logged.order(2, 2, -500)
@@ -160,6 +162,7 @@ def test_what_a_blocked_run_wrote_is_taken_back_and_its_days_are_added_again(log
     assert log(logged) == [(1, 10), (2, 10), (3, 10)]
 
 
+@pytest.mark.long
 def test_changed_sql_keeps_older_rows_and_says_how_to_start_afresh(logged):
     logged.run(1)
     logged.edit(LOG, "sum(amount)", "2 * sum(amount)")
@@ -179,6 +182,7 @@ def test_changed_sql_keeps_older_rows_and_says_how_to_start_afresh(logged):
     assert "older rows keep the old logic" not in str(logged.warehouse(WARNINGS))
 
 
+@pytest.mark.long
 def test_a_watermark_that_starts_on_an_empty_table_and_a_model_that_forbids_a_refresh(world):
     world.write(
         "dbt_project/models/marts/seen.sql",

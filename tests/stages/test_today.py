@@ -47,6 +47,7 @@ def test_a_row_that_is_touched_every_night_arrives(ahead):
     assert (ahead.compared, ahead.orders()[2]) == ("rows that differed: 1 of orders", 8)
 
 
+@pytest.mark.long
 def test_refreshes_store_each_version_once_and_the_days_run_completes_it(ahead):
     ahead.order(1, on(1))
     daily(ahead, 1)
