@@ -172,6 +172,8 @@ def refresh_at_10x(bench: Bench) -> dict[str, float]:
         [(started,)] = live.metadata("select queued_at from dag_run where run_id = %s", [run_id])
         [(published,)] = live.read("select max(published_at) from daybook.publications")
         seconds.append((published - started).total_seconds())
+        tasks = "select task_id, round(duration::numeric, 1)::float from task_instance where run_id = %s"
+        print(f"  {seconds[-1]:.1f} s: {dict(live.metadata(tasks, [run_id]))}", flush=True)
     live.shop("delete from orders where order_id < 0")
     live.sh("daybook run today")
     return {"refresh_at_10x_seconds": median(seconds)}

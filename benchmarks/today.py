@@ -37,6 +37,8 @@ def one_day(storage: Storage, refreshes: int) -> tuple[tuple[int, int], tuple[in
     start = datetime.fromisoformat(clock.on(EARLIER_DAYS + 1, "00:00")).astimezone(UTC)
     with clock.world_ahead(storage) as world, connect(world.shop_url) as db:
         shop.open_shop(db, clock.FIRST, ORDERS_A_DAY)
+        # For the check of the result, which looks up each order's lines and payments.
+        db.execute("create index on order_items (order_id); create index on payments (order_id)")
         shop.trade_up_to(db, start, ZoneInfo("UTC"))
         clock.set_clock(world, start)
         world.run(clock.nth(1), clock.nth(EARLIER_DAYS))

@@ -2,18 +2,21 @@
 
 import os
 import random
+import signal
 import threading
 import time
-from contextlib import nullcontext, suppress
 from unittest.mock import patch
 
 import psycopg
 import pytest
 
+from daybook.core.days import Days
+from daybook.extract.daily import extract, extract_today
 from daybook.extract.database.reading import Reading
 from daybook.extract.postgres.log.following import Log
 from daybook.ledger import landings
-from tests.support.clock import daily, on, refresh, use_the_log, world_ahead
+from tests.support.clock import daily, nth, on, refresh, set_clock, use_the_log, world_ahead
+from tests.support.stages import in_process
 
 IS_SOAK = bool(os.environ.get("SOAK"))
 SEEDS, STEPS = (10, 16) if IS_SOAK else (1, 5)
@@ -21,8 +24,13 @@ SEEDS, STEPS = (10, 16) if IS_SOAK else (1, 5)
 CRASHES = [(Reading, "by_key"), (landings, "finish"), (Log, "confirm")]
 
 
-class Crash(BaseException):
-    pass
+def extract_until_killed(site, crash, day):
+    """With no day, as a refresh does."""
+    with patch.object(*CRASHES[crash], side_effect=lambda *_, **__: os.kill(os.getpid(), signal.SIGKILL)):
+        if day:
+            extract(site, site.sources["shop"], Days(day, day))
+        else:
+            extract_today(site, site.sources["shop"])
 
 
 class Writer(threading.Thread):
@@ -64,7 +72,7 @@ class Writer(threading.Thread):
         return orders | {key: amount}
 
 
-@pytest.mark.parametrize("has_log", [True, pytest.param(False, marks=pytest.mark.long)])
+@pytest.mark.parametrize("has_log", [True, False])
 @pytest.mark.parametrize("seed", range(SEEDS))
 @pytest.mark.long
 def test_each_publication_equals_the_source_at_its_snapshot(storage, seed, has_log):
@@ -82,10 +90,16 @@ def test_each_publication_equals_the_source_at_its_snapshot(storage, seed, has_l
                 with writer.at_rest:
                     writer.now = on(today, f"{3 + step % 4:02}:00")
                     committed = len(writer.states) - 1
-                for crash in (chance.choice(CRASHES) if step % 2 or chance.random() < 0.3 else None, None):
-                    with patch.object(*crash, side_effect=Crash) if crash else nullcontext(), suppress(Crash):
-                        daily(world, today - 1) if is_daily else refresh(world, writer.now)
-                        break
+                if step % 2 or chance.random() < 0.3:
+                    set_clock(world, writer.now)
+                    crash = chance.randrange(len(CRASHES) if has_log else len(CRASHES) - 1)
+                    process = in_process(extract_until_killed, world, crash, nth(today - 1) if is_daily else None)
+                    process.join()
+                    assert process.exitcode == -signal.SIGKILL
+                if is_daily:
+                    daily(world, today - 1)
+                else:
+                    refresh(world, writer.now)
                 [(seen,)] = world.read("select name::int from analytics.dim_product")
                 assert seen >= committed
                 assert world.orders("amount, paid_amount") == {k: (v, v) for k, v in writer.states[seen].items()}

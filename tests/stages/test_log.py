@@ -12,6 +12,7 @@ from daybook.load.loading import load
 from daybook.operations.onboarding import sources
 from daybook.operations.status import read_status
 from tests.support.clock import use_the_log
+from tests.support.shop import query
 
 TABLES = """
     create table notes (book text, page int, body text, primary key (book, page));
@@ -163,3 +164,20 @@ def test_a_role_that_may_not_set_it_up_is_given_the_sql(app, monkeypatch):
     app.shop(str(raised.value).partition("run:")[2])
     read(app)
     assert len(slots(app)) == 1
+
+
+@pytest.mark.long
+def test_after_a_failover_the_new_primary_gets_a_slot_and_is_compared_whole(app, request, monkeypatch):
+    read(app)
+    app.shop("delete from notes where book = 'b'")
+    replica = request.getfixturevalue("replica")
+    query(replica.database_url("postgres", "postgres"), "select pg_promote()")
+    app.shop("select pg_drop_replication_slot(slot_name) from pg_replication_slots")
+    app.shop_url = replica.database_url("shop", "shop")
+    monkeypatch.setenv("AIRFLOW_CONN_SHOP", replica.database_url("extractor", "shop"))
+    monkeypatch.setenv("AIRFLOW_CONN_SHOP_OWNER", app.shop_url)
+    said, compared = read(app)
+    assert "slot was lost" in said
+    assert compared == {"notes", "events"}
+    app.shop("update notes set body = 'after'")
+    assert read(app)[1] == set()

@@ -2,30 +2,31 @@
 create temp table settling on commit drop as {keys};
 analyze settling;
 
-create temp table winners on commit drop as
-select table_id, place
+create temp table misplaced on commit drop as
+select is_in_raw, place
 from (
-    select distinct on ({key}) tableoid as table_id, ctid as place, _deleted or _is_quarantined as is_gone
+    select
+        tableoid = {raw_name}::regclass as is_in_raw,
+        ctid as place,
+        row_number() over latest_first = 1 and not (_deleted or _is_quarantined) as is_current
     from {versions}
     where ({key}) in (select * from settling)
-    order by {key}, _observed_at desc, tableoid = {raw_name}::regclass desc
-) as latest
-where not is_gone;
-analyze winners;
+    window latest_first as (partition by {key} order by _observed_at desc, tableoid = {raw_name}::regclass desc)
+) as judged
+where is_current <> is_in_raw;
 
 with superseded as (
-    delete from {raw} as version
-    where ({key}) in (select * from settling)
-        and not exists (select from winners where table_id = version.tableoid and place = version.ctid)
+    delete from {raw}
+    where ctid = any(array(select place from misplaced where is_in_raw))
     returning {columns}
 )
 insert into {versions} ({columns}) select * from superseded;
 
 with revived as (
     delete from only {versions}
-    where ctid = any(array(select place from winners where table_id <> {raw_name}::regclass))
+    where ctid = any(array(select place from misplaced where not is_in_raw))
     returning {columns}
 )
 insert into {raw} ({columns}) select * from revived;
 
-drop table settling, winners
+drop table settling, misplaced

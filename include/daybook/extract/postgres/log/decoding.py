@@ -1,14 +1,17 @@
 """Takes the changed keys out of the messages of Postgres's `pgoutput`, version 1."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from struct import unpack_from
+from json.encoder import encode_basestring_ascii as as_json
+from struct import Struct, unpack_from
 
 from daybook.core.sources import DatabaseTable
 
 BEGIN, COMMIT, RELATION, INSERT, UPDATE, DELETE = b"BCRIUD"
-TEXT = ord("t")
+TEXT, NEW_ROW = b"tN"
+read_integer = Struct("!I").unpack_from
 
 
 @dataclass
@@ -17,17 +20,42 @@ class Transaction:
 
     xid: int
     end: int = 0
-    keys: list[tuple[str, str]] = field(default_factory=list)
+    keys: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     # The tables for which it has a change without a whole key.
     unkeyed: set[str] = field(default_factory=set)
 
 
-@dataclass(frozen=True)
 class Relation:
-    """One of the source's tables, and the places of its key's columns in a message."""
+    """One of the source's tables, as the messages lay it out."""
 
-    table: DatabaseTable
-    places: dict[int, str]
+    def __init__(self, table: DatabaseTable, columns: list[str]) -> None:
+        self.name = table.name
+        self.key_size = len(table.key)
+        self.is_key = [column in table.key for column in columns]
+        last = max((place for place, is_key in enumerate(self.is_key) if is_key), default=0)
+        self.up_to_key = self.is_key[: last + 1]
+        fields = [json.dumps(column).replace("%", "%%") + ": %s" for column in columns if column in table.key]
+        self.template = "{" + ", ".join(fields) + "}"
+
+    def add_keys(self, transaction: Transaction, message: bytes) -> None:
+        """A message has one row, or for an update that may have changed the key, the old one and the new."""
+        at = 5
+        is_last = False
+        while not is_last:
+            is_last = message[0] != UPDATE or message[at] == NEW_ROW
+            at += 3
+            values = []
+            for is_key in self.up_to_key if is_last else self.is_key:
+                at += 1
+                if message[at - 1] == TEXT:
+                    start = at + 4
+                    at = start + read_integer(message, at)[0]
+                    if is_key:
+                        values.append(as_json(message[start:at].decode()))
+            if len(values) == self.key_size:
+                transaction.keys[self.name].append(self.template % tuple(values))
+            else:
+                transaction.unkeyed.add(self.name)
 
 
 def transactions(messages: Iterable[bytes], tables: dict[int, list[DatabaseTable]]) -> Iterator[Transaction]:
@@ -37,20 +65,17 @@ def transactions(messages: Iterable[bytes], tables: dict[int, list[DatabaseTable
     for message in messages:
         kind = message[0]
         if kind in (INSERT, UPDATE, DELETE):
-            for relation in relations[unpack_from("!I", message, 1)[0]]:
-                _add_keys(current, relation, message)
+            for relation in relations[read_integer(message, 1)[0]]:
+                relation.add_keys(current, message)
         elif kind == BEGIN:
-            current = Transaction(xid=unpack_from("!I", message, 17)[0])
+            current = Transaction(xid=read_integer(message, 17)[0])
         elif kind == COMMIT:
             current.end = unpack_from("!Q", message, 10)[0]
             yield current
         elif kind == RELATION:
-            oid = unpack_from("!I", message, 1)[0]
-            columns = list(enumerate(_column_names(message)))
-            relations[oid] = [
-                Relation(table, {place: name for place, name in columns if name in table.key})
-                for table in tables.get(oid, [])
-            ]
+            oid = read_integer(message, 1)[0]
+            columns = list(_column_names(message))
+            relations[oid] = [Relation(table, columns) for table in tables.get(oid, [])]
 
 
 def _column_names(message: bytes) -> Iterator[str]:
@@ -61,28 +86,3 @@ def _column_names(message: bytes) -> Iterator[str]:
         end = message.index(0, at + 1)
         yield message[at + 1 : end].decode()
         at = end + 9  # past the column's type
-
-
-def _add_keys(transaction: Transaction, relation: Relation, message: bytes) -> None:
-    """A message has one row, or for an update that may have changed the key, the old one and the new."""
-    table = relation.table
-    at = 5
-    while at < len(message):
-        key = {}
-        count = unpack_from("!H", message, at + 1)[0]
-        is_last = message[0] != UPDATE or message[at] == ord("N")
-        at += 3
-        for place in range(count):
-            at += 1
-            if message[at - 1] == TEXT:
-                start = at + 4
-                at = start + unpack_from("!I", message, at)[0]
-                if place in relation.places:
-                    key[relation.places[place]] = message[start:at].decode()
-            if is_last and len(key) == len(table.key):
-                at = len(message)
-                break
-        if len(key) == len(table.key):
-            transaction.keys.append((table.name, json.dumps(key)))
-        else:
-            transaction.unkeyed.add(table.name)

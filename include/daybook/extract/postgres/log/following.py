@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
 
+from psycopg.rows import scalar_row
+
 from daybook.core.postgres import Connection, connect, scalar, sql
 from daybook.core.site import Site
 from daybook.core.sources import DatabaseTable, PostgresSource
@@ -17,12 +19,11 @@ from daybook.ledger.slots import Slot
 XIDS = 2**32
 # A commit that does not wait for the disk is written within three times wal_writer_delay.
 FLUSH_SECONDS = 0.7
+MESSAGES_AT_ONCE = 2000
 PEEK = """
-    copy (
-        select data from pg_logical_slot_peek_binary_changes(
-            {slot}, {end}, null, 'proto_version', '1', 'publication_names', {publication}
-        )
-    ) to stdout (format binary)
+    select data from pg_logical_slot_peek_binary_changes(
+        {slot}, {end}, null, 'proto_version', '1', 'publication_names', {publication}
+    )
 """
 
 
@@ -76,8 +77,8 @@ class Log:
                     continue
                 previous = _as_lsn(transaction.end)
                 to_compare |= transaction.unkeyed
-                for name, key in transaction.keys:
-                    keys[name][key] = None
+                for name, changed in transaction.keys.items():
+                    keys[name] |= dict.fromkeys(changed)
 
         today = max(open_days, default=None)
         open_day = today or (None if to_compare else self.slot.open_day)
@@ -108,10 +109,10 @@ class Log:
 
     def _messages(self, db: Connection, end: str) -> Iterator[bytes]:
         query = sql(PEEK, slot=self.slot.name, end=end, publication=setup.publication_name(self.source.name))
-        with db.cursor().copy(query) as copy:
-            copy.set_types(["bytea"])
-            for (message,) in copy.rows():
-                yield message
+        with db.transaction(), db.cursor("log", binary=True, row_factory=scalar_row) as cursor:
+            cursor.execute(query)
+            while messages := cursor.fetchmany(MESSAGES_AT_ONCE):
+                yield from messages
 
     def _notes(self, standings: dict[str, setup.Standing], to_compare: set[str]) -> Iterator[str]:
         for name in sorted(to_compare & self.slot.tables.keys()):
