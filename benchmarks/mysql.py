@@ -13,6 +13,7 @@ ORDERS = """
         order_id bigint primary key, customer_id bigint, status varchar(20), region varchar(20), currency char(3),
         amount decimal(18,4), created_at timestamp(6) null, updated_at timestamp(6) null
     );
+    set global time_zone = '+00:00';
     set cte_max_recursion_depth = {rows};
     insert into orders
     with recursive numbers (n) as (select 1 union all select n + 1 from numbers where n < {rows})

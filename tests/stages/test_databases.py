@@ -7,6 +7,7 @@ import pytest
 from daybook.core.errors import Blocked
 from daybook.extract.daily import extract_today
 from daybook.extract.kinds import extractor_of
+from daybook.extract.mysql import connecting, driver_internals
 from daybook.extract.reconcile import reconcile
 from daybook.load.loading import load
 from daybook.operations.erasure.erase import erase
@@ -178,3 +179,15 @@ def test_an_exact_name_wins_and_other_scripts_stay_usable(world, database, monke
     assert world.warehouse("select user_id, amount, amount_pct from staging.stg_app__t") == [(3, 100, 19)]
     assert world.warehouse("select *, сумма from staging.stg_app__zakazy") == [(1, 5, 3, 5)]
     assert {"t.User Id is user_id_2 in staging", "zakazy.Größe is grosse in staging"} <= set(renamings)
+
+
+@pytest.mark.parametrize("database", MYSQL, indirect=True)
+def test_rows_of_any_length_come_whole_out_of_the_drivers_buffer(database):
+    lengths = [*range(300), None, 9_000, 65_535, 65_536, 70_000, *range(300)]
+    rows = ", ".join(f"({place}, {'null' if size is None else size})" for place, size in enumerate(lengths))
+    database.sql(f"create table sizes (place int primary key, size int); insert into sizes values {rows}")
+    with connecting.connect(database.url) as db:
+        query = "select cast(repeat('x', size) as binary) from sizes order by place"
+        found = [value for part in driver_internals.values(db, query) for value in part]
+        assert found == [None if size is None else b"x" * size for size in lengths]
+        assert connecting.rows(db, "select 1") == [(1,)]

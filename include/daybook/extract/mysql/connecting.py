@@ -15,7 +15,11 @@ Connection = Any
 PORT = 3306
 OPTIONS = ("ssl_ca", "ssl_cert", "ssl_key", "ssl_verify_cert", "ssl_verify_identity")
 # Pinned, so that no server's defaults change how a value or a quote reads.
-SESSION = "set time_zone = '+00:00', sql_mode = '', net_write_timeout = 3600"
+# Each of MySQL and MariaDB takes the comment that lifts its own limit on a statement's time.
+SESSION = (
+    "set time_zone = '+00:00', sql_mode = '', net_write_timeout = 3600"
+    " /*!50708 , max_execution_time = 0 */ /*M! , max_statement_time = 0 */"
+)
 PASSING = (ER.SERVER_SHUTDOWN, ER.CON_COUNT_ERROR, ER.LOCK_WAIT_TIMEOUT, ER.QUERY_INTERRUPTED, 1412)  # 1412: altered
 
 

@@ -3,7 +3,7 @@
 import io
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from datetime import UTC, date, datetime
 from decimal import Decimal
 from typing import Any
@@ -12,7 +12,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from psycopg.sql import Composable, Identifier
 from pyarrow import csv
-from pymysql.cursors import SSCursor
 
 from daybook.core import pgtypes, postgres
 from daybook.core.days import Days
@@ -23,6 +22,7 @@ from daybook.core.totals import Totals
 from daybook.extract.database.catalog import checked_types, unsound_key
 from daybook.extract.database.snapshot import Snapshot
 from daybook.extract.database.window import Window
+from daybook.extract.mysql import driver_internals
 from daybook.extract.mysql.catalog import MySqlCatalog
 from daybook.extract.mysql.connecting import Connection, connect, quoted, rows
 from daybook.extract.protocol import Keys
@@ -30,7 +30,6 @@ from daybook.extract.spool import Spool
 from daybook.lake import arrow
 from daybook.ledger import locks
 
-ROWS_AT_ONCE = 1000
 KEYS_A_QUERY = 2000
 SHOWN_KEYS = 10
 COPY = Identifier("pg_temp", "source_rows")
@@ -95,20 +94,19 @@ class MySqlSnapshot(Snapshot):
         types = self.types[table.name]
         fields = ", ',', ".join(self.columns[table.name][name].field for name in types)
         query = f"select cast(concat({fields}, ',\\n') as binary) from {quoted(*table.origin)} where {wanted}"
-        with self.db.cursor(SSCursor) as cursor:
-            cursor.execute(query)
-            text = bytearray()
-            while lines := [line for (line,) in cursor.fetchmany(ROWS_AT_ONCE)]:
+        text = bytearray()
+        with closing(driver_internals.values(self.db, query)) as parts:
+            for lines in parts:
                 if None in lines:
                     raise Blocked(
                         f"A row of {table.origin_name} is larger than the source's max_allowed_packet. Raise that."
                     )
-                text += b"".join(lines)
+                text += b"".join(filter(None, lines))
                 if len(text) >= arrow.CHUNK_BYTES:
                     yield self._parsed(table, text)
                     text = bytearray()
-            if text:
-                yield self._parsed(table, text)
+        if text:
+            yield self._parsed(table, text)
 
     def _parsed(self, table: DatabaseTable, text: bytearray) -> pa.RecordBatch:
         types = self.types[table.name]
