@@ -13,6 +13,7 @@ CASES = {
     "scale": ingest.at_ten_times,
     "mysql": mysql.against_dlt,
     "sources": sources.each_kind,
+    "api_memory": sources.memory_of_an_api,
     "past": past.each_size,
     "log": today.the_log,
     "refreshes": today.storage_of_refreshes,
@@ -43,4 +44,5 @@ def main(names: list[str]) -> None:
                 RESULTS.write_text(json.dumps(earlier | figures, indent=2) + "\n")
 
 
-main(sys.argv[1:])
+if __name__ == "__main__":
+    main(sys.argv[1:])

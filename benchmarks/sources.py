@@ -1,15 +1,23 @@
 """Each kind of source, from its origin to raw, at a small and a large size. These have no peer."""
 
+import resource
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import psutil
 
 from benchmarks.ingest import ORDERS
+from daybook.core.site import Site
+from daybook.extract.daily import extract
 from daybook.load.loading import load
 from examples.api.server import Desk
 from tests.support.project import add_example, eventually
 from tests.support.servers import serving
+from tests.support.stages import in_process
 from tests.support.storage import Storage
-from tests.support.world import World
+from tests.support.world import World, days
 
 FILES: dict[str, Callable[[int], str]] = {
     "clean.csv": lambda rows: (
@@ -34,6 +42,34 @@ def seconds_to_raw(world: World, source: str, table: str, rows: int, last_day: i
     return seconds
 
 
+def note_peak_memory(site: Site, file: Path) -> None:
+    """In a process of its own: the megabytes that reading a day takes above its imports."""
+    import dlt.sources.rest_api  # noqa: F401
+
+    before = psutil.Process().memory_info().rss
+    extract(site, site.sources["desk"], days(1))
+    file.write_text(str((resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 - before) / 2**20))
+
+
+@contextmanager
+def api_of(storage: Storage, rows: int) -> Iterator[World]:
+    with storage.world() as world, serving(type("Big", (Desk,), {"tickets_a_day": rows, "page_size": 1000})) as api:
+        add_example(world.home, "api")
+        world.edit("include/sources/desk.yml", "http://127.0.0.1:8765", api.url)
+        yield world
+
+
+def memory_of_an_api() -> dict[str, float]:
+    figures = {}
+    with Storage() as storage:
+        for size, rows in (("200k", 200_000), ("2m", 2_000_000)):
+            with api_of(storage, rows) as world:
+                in_process(note_peak_memory, world, world.home / "peak").join()
+                assert len(world.site.lake.etags("desk/")) == 1
+                figures[f"api_memory_{size}_megabytes"] = float((world.home / "peak").read_text())
+    return figures
+
+
 def each_kind() -> dict[str, float]:
     figures = {}
     with Storage() as storage:
@@ -44,12 +80,7 @@ def each_kind() -> dict[str, float]:
             with storage.world() as world:
                 world.shop(ORDERS.format(rows=rows))
                 figures[f"postgres_{size}_seconds"] = seconds_to_raw(world, "shop", "orders", rows, last_day=30)
-            with (
-                storage.world() as world,
-                serving(type("Big", (Desk,), {"tickets_a_day": rows, "page_size": 1000})) as api,
-            ):
-                add_example(world.home, "api")
-                world.edit("include/sources/desk.yml", "http://127.0.0.1:8765", api.url)
+            with api_of(storage, rows) as world:
                 figures[f"api_{size}_seconds"] = seconds_to_raw(world, "desk", "tickets", rows)
             for name, text in FILES.items():
                 with storage.world() as world:

@@ -79,8 +79,25 @@ def linked(asked):
         (after_a_full_page({"data": None, "next": None}), BY_CURSOR, (100, 100)),
         (after_a_full_page({"data": [{"id": 2, "amount": 5}]}), BY_CURSOR, (100, 104)),
         (lambda asked: {"data": ROWS[:2], "total": 999}, {"total": "none"}, (2, 2)),
+        (lambda asked: {"data": ROWS[:2], "cursor": "for-tomorrow"}, {"not_paging": ["cursor"]}, (2, 2)),
+        (
+            lambda asked: {"data": ROWS[2:3]} if "cursor" in asked else {"data": ROWS[:2], "next": "b", "n": 3},
+            BY_CURSOR | {"total": "n"},
+            (3, 3),
+        ),
     ],
-    ids=["capped", "no total", "false", "links", "204", "null", "changed meanwhile", "total is money"],
+    ids=[
+        "capped",
+        "no total",
+        "false",
+        "links",
+        "204",
+        "null",
+        "changed meanwhile",
+        "total is money",
+        "sync cursor",
+        "total once",
+    ],
 )
 def test_every_record_is_read(world, answer, table, expected):
     read(world, answer, table)

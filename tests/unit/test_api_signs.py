@@ -36,4 +36,4 @@ def test_an_error_is_told_from_an_empty_day(body, field):
     ],
 )
 def test_a_page_that_says_there_is_more_is_told_from_the_last(body, headers, field):
-    assert signs.more_in(body, headers, {}, has_records=True, asked="/rows?cursor=asked") == field
+    assert signs.more_in(body, headers, {}, has_records=True, asked="/rows?cursor=asked") == ([field] if field else [])

@@ -190,6 +190,8 @@ class ApiTable(DeclaredTable):
     paginator: dict[str, str] = {"type": "header_link"}
     # Where a page says how many records there are, or "none".
     total: str | None = None
+    # Fields and headers that only look as if they led to another page.
+    not_paging: list[str] = []
     # Whether a record that its day no longer returns is deleted.
     deletes: bool = False
 

@@ -134,17 +134,23 @@ class Paging:
         self._pages_said = max(self._pages_said, signs.pages_in(page.body))
         self._pages_with_records += bool(page.records)
         total = signs.total_in(page.body, page.headers, self.table)
+        if total is None:
+            return
         # Where pages go by position, a record that leaves the list makes the next page pass over another.
         if options.get("type") in BY_POSITION or not page.records:
-            total = max(total or 0, self.total or 0)
+            total = max(total, self.total or 0)
         self.total = total
 
     def _require_the_end(self, page: Page, asked: str) -> None:
         if self._pages_said > max(self._pages_with_records, 1):
             problem = f"it says that it has {self._pages_said:,} pages, and {self._pages_with_records:,} had records"
             raise BadInput(None, f"{problem}. {CHECK}")
-        if field := signs.more_in(page.body, page.headers, page.links, bool(page.records), asked):
-            raise BadInput(None, f"its last page says in `{field}` that there is more. {CHECK}")
+        if self.table.total not in (None, "none") and self.total is None and self._pages_with_records:
+            raise BadInput(None, f"no page has a count at `{self.table.total}`. Check the table's `total`")
+        for field in signs.more_in(page.body, page.headers, page.links, bool(page.records), asked):
+            if field not in self.table.not_paging:
+                remedy = f"{CHECK}; or if that field means something else, list it under `not_paging`"
+                raise BadInput(None, f"its last page says in `{field}` that there is more. {remedy}")
 
 
 def _typed(option: str) -> int | bool | str | None:

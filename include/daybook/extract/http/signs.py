@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from typing import Any
 
 from daybook.core.sources import ApiTable
-from daybook.extract.text.texts import BadInput
 
 DEPTH = 3
 # These are held against a field's name in small letters, without its punctuation.
@@ -45,18 +44,18 @@ def error_in(body: Any, has_records: bool) -> str | None:
     return None
 
 
-def more_in(body: Any, headers: Any, links: dict[str, Any], has_records: bool, asked: str) -> str | None:
-    """The field by which a page says that another follows. Some APIs link on for ever, to empty pages."""
+def more_in(body: Any, headers: Any, links: dict[str, Any], has_records: bool, asked: str) -> list[str]:
+    """The fields by which a page says that another follows. Some APIs link on for ever, to empty pages."""
     fields = list(_fields(body))
     flags = {path: str(value).lower() in ("true", "1") for path, word, value in fields if HAS_MORE.fullmatch(word)}
     flags |= {path: not value for path, word, value in fields if IS_LAST.fullmatch(word) and isinstance(value, bool)}
     if flags or not has_records:
-        return next((path for path, has_more in flags.items() if has_more), None)
+        return [path for path, has_more in flags.items() if has_more]
     linked = [path for path, word, value in fields if NEXT.fullmatch(word) and _leads_on(value)]
     linked += [path for path, word, value in fields if PLACE.fullmatch(word) and _is_a_new_place(value, asked)]
     linked += [path for path, _, value in fields if isinstance(value, list) and any(map(_is_next_link, value))]
     linked += [name for name, value in headers.items() if value and NEXT_HEADER.fullmatch(_word(name))]
-    return next(iter(linked), "Link" if "next" in links else None)
+    return [*linked, "Link"] if "next" in links else linked
 
 
 def pages_in(body: Any) -> int:
@@ -84,8 +83,6 @@ def total_in(body: Any, headers: Any, table: ApiTable) -> int | None:
     own_path = table.paginator.get("total_path", "total")
     if table.total:
         found = jsonpath.find_values(table.total, body)
-        if not (found and str(found[0]).isdecimal()):
-            raise BadInput(None, f"a page has no count at `{table.total}`. Check the table's `total`")
     else:
         # To that paginator, its total is a number of pages.
         fields = [each for each in _fields(body) if not (is_by_pages and each[0] == own_path)]
