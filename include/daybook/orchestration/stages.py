@@ -9,7 +9,7 @@ from airflow.sdk import get_current_context, task
 from airflow.sdk.exceptions import AirflowSkipException
 
 from daybook.core.errors import HELD, DaybookError, NotYet
-from daybook.ledger import attempts, publications
+from daybook.ledger import attempts, locks, publications
 from daybook.operations import run_notes
 from daybook.operations.airflow_api import DONE, THE_REST
 from daybook.orchestration import assets
@@ -90,11 +90,13 @@ def _publish_the_rest() -> None:
 
     # Not through current_run: the run's note and its exit code belong to the task that failed.
     run = Run(open_site(), get_current_context())
-    with suppress(DaybookError, NotYet, psycopg.OperationalError), run.site.warehouse() as db:
-        following = publications.next_id(db)
-        with suppress(DaybookError, NotYet):
-            gate.publish(run.site, run.source)
-        if made := publications.with_id(db, following):
+    with suppress(DaybookError, NotYet, psycopg.OperationalError):
+        with locks.locked(run.site, "publish") as db:
+            following = publications.next_id(db)
+            with suppress(DaybookError, NotYet):
+                gate.let_through(run.site, db, run.source)
+            made = publications.with_id(db, following)
+        if made:
             run.summary = f"publication {following}: {made.summary}\n`daybook status` shows what is kept back."
             run.add_to_note(run_notes.saying("The rest was published.", run.summary))
         announce(run)

@@ -132,7 +132,7 @@ def roll_back(site: Site, arguments: Arguments) -> Plan:
             return for_a_page(site, db, record, is_backwards=True)
 
     def carry_out(why: str, who: str) -> str:
-        done = rollback.roll_back(site, number, why, who)
+        done = rollback.roll_back(site, number, why, who, as_number=following)
         return f"Publication {done.publication_id} repeats publication {number}: {done.summary}."
 
     return Plan(

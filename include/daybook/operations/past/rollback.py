@@ -35,10 +35,15 @@ def withdrawn_days(db: Connection, earlier: Publication, source: str) -> set[dat
     return coverage(db, source).published - coverage(db, source, earlier.mark_of(source)).published
 
 
-def roll_back(site: Site, when: str, why: str, who: str) -> Publication:
-    """All in one transaction. Raw and the private models stay as they are."""
+def roll_back(site: Site, when: str, why: str, who: str, as_number: int | None = None) -> Publication:
+    """All in one transaction. Raw and the private models stay as they are.
+
+    `as_number` is what the next publication was to be when its preview was made.
+    """
     require_reason(why)
     with locks.locked(site, "a rollback") as db, db.transaction():
+        if as_number not in (None, publications.next_id(db)):
+            raise Refused("There has been a publication since the preview, so nothing was rolled back. Look again.")
         record = target(site, db, when)
         number = record.publication.publication_id
         copier = Copier(site.lake, db, publications.next_id(db))
