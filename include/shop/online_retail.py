@@ -1,11 +1,12 @@
 """Fills the shop with UCI Online Retail: a year of a real UK shop's sales."""
 
+import io
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
 import psycopg
 import pyarrow as pa
-from pgpq import ArrowToPostgresBinaryEncoder
+from pyarrow import csv
 
 from daybook import Blocked, Refused, Spelling, read_file
 
@@ -48,10 +49,8 @@ def _copy_lines(db: Connection, lines: pa.Table) -> None:
         ) on commit drop
     """)
     columns = "invoice, sku, description, quantity, sold_at, unit_price, customer_id, country"
-    encoder = ArrowToPostgresBinaryEncoder(lines.schema)
-    with db.cursor().copy(f"copy lines ({columns}) from stdin binary") as copy:
-        copy.write(encoder.write_header())
-        for batch in lines.to_batches():
-            copy.write(encoder.write_batch(batch))
-        copy.write(encoder.finish())
+    text = io.BytesIO()
+    csv.write_csv(lines, text)
+    with db.cursor().copy(f"copy lines ({columns}) from stdin csv header") as copy:
+        copy.write(text.getvalue())
     db.execute("update lines set invoice = trim(invoice), sku = trim(sku), country = trim(country)")

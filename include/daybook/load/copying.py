@@ -9,7 +9,6 @@ from itertools import groupby
 
 import pyarrow as pa
 import pyarrow.compute as pc
-from pgpq import ArrowToPostgresBinaryEncoder
 from psycopg import Copy
 from psycopg.sql import Composable, Identifier
 
@@ -18,11 +17,10 @@ from daybook.core.postgres import Connection, cast, definitions, joined, names, 
 from daybook.core.sources import Table
 from daybook.lake import arrow, paths
 from daybook.lake.objects import LakeObject
+from daybook.load import binary
 from daybook.warehouse import raw, raw_columns
 
 COPY_BYTES = 4 << 20
-HEADER = b"PGCOPY\n\xff\r\n\0" + bytes(8)
-TRAILER = b"\xff\xff"
 ADDED = {arrow.DELETED: "boolean", arrow.OBSERVED_AT: "timestamptz", "_day": "date", "_load_id": "bigint"}
 
 # Rows, by their object's path and their batch's time.
@@ -45,7 +43,7 @@ class Chunk:
 
     shape: Shape
     counts: Counts
-    data: bytes
+    data: memoryview
 
 
 def append(
@@ -66,7 +64,7 @@ def append(
     for (shape, _), alike in groupby(chunks, shape_and_turn):
         with _copying(db, table, shape) as copy:
             for chunk in alike:
-                copy.write(memoryview(chunk.data))
+                copy.write(chunk.data)
                 counts.update(chunk.counts)
     return counts
 
@@ -84,14 +82,7 @@ def _encode(lake_object: LakeObject, table: Table, times: Collection[datetime], 
             rows = rows.append_column("_day", arrow.constant(paths.day_in(path), pa.date32(), len(rows)))
             rows = rows.append_column("_load_id", arrow.constant(load_id, pa.int64(), len(rows)))
             counts = Counts({(path, each["values"]): each["counts"] for each in found})
-            yield Chunk(shape, counts, _as_binary(rows))
-
-
-def _as_binary(rows: pa.RecordBatch) -> bytes:
-    """Without the header and the trailer, which many chunks share."""
-    encoder = ArrowToPostgresBinaryEncoder(rows.schema)
-    encoder.write_header()
-    return bytes(encoder.write_batch(rows) + encoder.finish().removesuffix(TRAILER))
+            yield Chunk(shape, counts, binary.encode(rows))
 
 
 def _as_in_raw(db: Connection, table: Table, column: str, in_lake: str | None, in_raw: str) -> Composable:
@@ -112,9 +103,9 @@ def _copying(db: Connection, table: Table, shape: Shape) -> Iterator[Copy]:
     if not is_direct:
         db.execute(sql("create temp table incoming ({columns})", columns=definitions(sent_as)))
     with db.cursor().copy(sql("copy {target} ({columns}) from stdin binary", target=target, columns=columns)) as copy:
-        copy.write(HEADER)
+        copy.write(binary.HEADER)
         yield copy
-        copy.write(TRAILER)
+        copy.write(binary.TRAILER)
     if not is_direct:
         values = joined(_as_in_raw(db, table, name, types.get(name), present[name]) for name in sent_as)
         insert = "insert into {raw} ({columns}) select {values} from incoming; drop table incoming"
