@@ -8,13 +8,15 @@ INSTALLED := $(VENV)/.installed
 # Containers often set this. Each process would then compile Airflow and dbt anew, which takes seconds.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: up down demo-remove test test-quick test-long test-deploy soak bench lint docs lock
+.PHONY: up down demo-remove test test-quick test-long test-deploy test-compose install soak bench lint docs lock
 
 up: $(INSTALLED) ## Start the stack and publish the demo shop. DEMO=0 leaves the shop empty and the schedules idle.
 	@$(BIN)/daybook up $(COMPOSE) $(if $(DEMO),$(if $(filter 0,$(DEMO)),--no-demo,--demo))
 
 down: $(INSTALLED) ## Stop the stack, keeping its data.
 	@$(BIN)/daybook down $(COMPOSE)
+
+install: $(INSTALLED) ## Only install the Python packages, as an analyst needs to.
 
 demo-remove: $(INSTALLED) ## Take the demo out of this clone. YES=1 skips the question.
 	@$(BIN)/daybook demo remove $(if $(YES),--yes)
@@ -28,8 +30,11 @@ test-quick: $(INSTALLED) ## Run the tests that need no service.
 test-long: $(INSTALLED) ## Run the whole stories that `make test` has no time for.
 	$(BIN)/pytest -m long --numprocesses 2 --dist loadgroup $(ARGS)
 
-test-deploy: $(INSTALLED) ## Test the package, the Compose services and Celery, each on a whole stack.
+test-deploy: $(INSTALLED) ## Test the package, other Pythons and servers, and Celery, each on a whole stack.
 	$(BIN)/pytest -m deploy tests/deploy $(ARGS)
+
+test-compose: $(INSTALLED) ## Build the image and boot docker-compose.yml, on your Docker engine or on one of its own.
+	$(BIN)/python -m tests.compose.engine $(BIN)/pytest tests/compose/test_compose.py $(ARGS)
 
 soak: $(INSTALLED) ## Run 240 random histories and 50 real kills.
 	SOAK=1 $(BIN)/pytest -m '' --numprocesses 2 tests/stages/test_*histories.py tests/stages/test_kills.py $(ARGS)
@@ -42,6 +47,7 @@ lint: $(INSTALLED)
 	$(BIN)/ruff format --check
 	MYPYPATH=include $(BIN)/mypy include/daybook
 	$(BIN)/mypy --explicit-package-bases --cache-dir=.mypy_cache/project dags $(wildcard include/shop) examples/own_dag
+	$(BIN)/mypy tools
 	$(BIN)/lint-imports --no-cache --no-logo
 	$(BIN)/sqlfluff lint dbt_project/models
 
@@ -53,12 +59,10 @@ lock: | $(BIN)/uv ## Resolve pyproject.toml into requirements.lock.
 		--no-header --no-annotate --quiet --output-file requirements.lock
 
 $(BIN)/uv:
-	@echo "Creating a Python environment in $(VENV)"
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Daybook needs Python 3.11+: make up PYTHON=python3.11")'
-	@$(PYTHON) -m venv $(VENV)
-	@$(BIN)/pip install --quiet --disable-pip-version-check uv==0.14.0
+	@$(PYTHON) tools/create_venv.py $(VENV)
 
-$(INSTALLED): requirements.lock pyproject.toml | $(BIN)/uv
+$(INSTALLED): requirements.lock pyproject.toml
+	@$(PYTHON) tools/create_venv.py $(VENV)
 	@echo "Installing Python packages"
 	@$(BIN)/uv pip install --quiet --python $(BIN)/python --requirement requirements.lock --editable .
 	@touch $@

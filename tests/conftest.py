@@ -2,7 +2,6 @@
 
 import os
 import random
-from unittest.mock import patch
 
 import pytest
 
@@ -35,14 +34,7 @@ def pytest_collection_modifyitems(config, items):
 
 
 @pytest.fixture(scope="session")
-def dbt_without_inspection():
-    """dbt inspects its callers' stack many times a build, for a word in a warning. Under pytest that is slow."""
-    with patch("dbt_common.behavior_flags.BehaviorFlagRendered._default_source", return_value="dbt"):
-        yield
-
-
-@pytest.fixture(scope="session")
-def storage(dbt_without_inspection):
+def storage():
     from tests.support.storage import Storage
 
     with Storage() as started:

@@ -5,6 +5,10 @@ on:
     branches: [main]
   pull_request:
 
+env:
+  # Ubuntu's `chromium` is a snap or a bare build, which its AppArmor keeps from starting. Chrome has a profile there.
+  BROWSER_FOR_TESTS: google-chrome
+
 permissions:
   contents: read
 
@@ -12,11 +16,14 @@ jobs:
   test:
     runs-on: ubuntu-24.04
     timeout-minutes: 30
+    strategy:
+      matrix:
+        python: ["3.11", "3.13"]
     steps:
       - uses: actions/checkout@v5
         with: {fetch-depth: 0}  # the upgrade test starts from an earlier release
       - uses: actions/setup-python@v6
-        with: {python-version: "3.11"}
+        with: {python-version: "${{ matrix.python }}"}
       - run: .ci/run
 
   long:
@@ -38,13 +45,13 @@ jobs:
       - uses: actions/setup-python@v6
         with: {python-version: "3.11"}
       - run: make test-deploy
-      - name: Boot the Compose stack and publish through it
-        run: |
-          make up STACK=compose | grep -v 'log in as'
-          # shellcheck source=/dev/null
-          source .daybook/env.sh
-          daybook run "$(date --utc --date='2 days ago' +%F)" --reextract
-          dbt build
-        shell: bash
-      - if: failure()
-        run: docker compose logs --tail 100
+
+  compose:
+    strategy:
+      matrix:
+        runner: [ubuntu-24.04, ubuntu-24.04-arm]
+    runs-on: ${{ matrix.runner }}
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v5
+      - run: make test-compose

@@ -56,7 +56,7 @@ def outside():
 
 
 def create_warehouse(storage):
-    """As docs/deployment.md tells an administrator to."""
+    """By hand, as docs/deployment.md says for a server that has the roles."""
     with storage.superuser() as db:
         db.execute("drop database if exists warehouse with (force)")
         db.execute("create database warehouse owner pipeline")
@@ -80,7 +80,7 @@ def test_the_platform_runs_on_outside_services_by_settings_alone(outside):
         cleanup.push(live)
         live.up("--no-demo", **{f"DAYBOOK_CONN_{name.upper()}": urls[name] for name in urls.keys() - {"pipeline"}})
         live.shop_url = outside.state.database_url("shop", "shop")
-        assert live.sh("daybook doctor").count("✓") == 4
+        assert live.sh("daybook doctor").count("✓") == 6
 
         live.order(1, 1, 12)
         live.sh("daybook run 2026-03-01")

@@ -16,7 +16,7 @@ UV = Path(sys.executable).with_name("uv")
 
 @pytest.mark.parametrize("origin", ["wheel", "git"])
 def test_an_installed_package_publishes_the_demo_and_removes_it(origin, tmp_path):
-    package = wheel_of(ROOT, tmp_path) if origin == "wheel" else f"daybook @ git+{ROOT.as_uri()}"
+    package = wheel_of(ROOT, tmp_path) if origin == "wheel" else f"git+{ROOT.as_uri()}"
     with Live(daybook=install(package, tmp_path / "venv")).disposable() as live:
         subprocess.run([live.daybook, "init", live.home], check=True)
         assert "report.html" in live.up()
@@ -55,12 +55,12 @@ def test_a_project_of_the_first_release_is_upgraded_and_carries_on(tmp_path):
 def wheel_of(checkout, folder):
     subprocess.run([UV, "build", "--quiet", "--wheel", "--out-dir", folder, checkout], check=True)
     [wheel] = folder.glob("*.whl")
-    return wheel
+    return wheel.as_uri()
 
 
 def install(package, venv):
     subprocess.run([UV, "venv", "--quiet", "--allow-existing", "--python", sys.executable, venv], check=True)
-    subprocess.run([UV, "pip", "install", "--quiet", "--python", venv, package], check=True)
+    subprocess.run([UV, "pip", "install", "--quiet", "--python", venv, f"daybook[local] @ {package}"], check=True)
     return venv / "bin" / "daybook"
 
 

@@ -11,6 +11,7 @@ from daybook.operations.erasure import erase
 from daybook.operations.erasure.purge import purge
 from daybook.operations.restore import restore
 from daybook.stack import bootstrap, wiping
+from daybook.warehouse import administration
 from tests.support.finding import places_with
 from tests.support.shop import query
 
@@ -92,6 +93,26 @@ def test_it_reaches_old_names_reworked_values_and_the_disk_and_spares_what_only_
     wiping.wipe_files(world.storage.state)
     grep = ["grep", "-rlaF", "--exclude-dir=programs", email, f"{world.home}/.daybook/services/"]
     assert subprocess.run(grep, capture_output=True, text=True).stdout == ""
+
+
+@pytest.mark.long
+def test_it_reaches_tables_that_an_analyst_has_hidden(world):
+    world.customer(1, 1, "new", email=EMAIL)
+    world.run(1)
+    with world.storage.superuser("warehouse") as db:
+        administration.add_analyst(db, "cy", "secret")
+        db.execute(f"""
+            set role cy;
+            create table cy.forced as select '{EMAIL}'::text as mail;
+            create table cy.closed as table cy.forced;
+            alter table cy.forced enable row level security, force row level security;
+            revoke all on cy.closed from cy;
+            revoke all on schema cy from cy;
+            reset role
+        """)
+        assert erase_first_customer(world).unreached == []
+        assert db.execute("table cy.forced union all table cy.closed").fetchall() == [(None,), (None,)]
+        assert db.execute("select relname from pg_class where relforcerowsecurity").fetchall() == [("forced",)]
 
 
 def test_in_rows_that_no_rebuild_reaches_it_takes_the_person_and_leaves_the_others(world):

@@ -1,22 +1,19 @@
 """What the cursors cannot see still arrives."""
 
-import shutil
-import signal
-import subprocess
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from daybook.core.errors import NotYet
+from daybook.core.errors import Blocked, NotYet
+from daybook.core.postgres import connect, scalar
 from daybook.core.problems import Problem
 from daybook.core.site import Site
 from daybook.extract.daily import extract
 from daybook.extract.postgres import checkup
+from daybook.extract.postgres.replica import has_reached
 from daybook.load.loading import load
 from daybook.operations import doctor
 from daybook.orchestration.connections import url_of
-from daybook.stack import programs, services
-from daybook.stack.state import State
 from tests.support.project import eventually
 from tests.support.shop import day, query
 from tests.support.world import days
@@ -94,23 +91,12 @@ def test_a_hold_ends_by_itself_when_the_rows_come_back(world):
     assert (len(world.orders()), world.holds()) == (200, [])
 
 
-@pytest.fixture
-def replica(world):
-    """A real streaming replica of the test server, and its state with the replica's port."""
-    state, folder = world.storage.state, programs.services_dir(world.storage.state)
-    binaries, data = folder / "programs" / "bin", folder / "replica"
-    copy = State(state.secrets)
-    copy.pick_ports()
-    backup = [binaries / "pg_basebackup", "-R", "-N", "--checkpoint=fast", "-D", data]
-    subprocess.run([*backup, "-d", state.database_url("postgres", "postgres")], check=True)
-    if programs.POSTGRES_USER:
-        subprocess.run(["chown", "-R", programs.POSTGRES_USER, data], check=True)
-    service = services.postgres(copy, binaries, data)
-    with subprocess.Popen(service.command, user=service.user, cwd="/", stderr=subprocess.DEVNULL) as server:
-        eventually(service.is_healthy)
-        yield copy
-        server.send_signal(signal.SIGINT)
-    shutil.rmtree(data)
+LIKE_AURORA = """
+    create function aurora_db_instance_identifier() returns text return 'reader';
+    create function aurora_replica_status()
+    returns table (server_id text, replica_lag_in_msec real, last_update_timestamp timestamptz)
+    language sql as $$ values ('writer', 0::real, now()), ('reader', 3600000, now()) $$
+"""
 
 
 def test_a_lagging_replica_is_waited_for_and_never_read_short(world, replica, monkeypatch):
@@ -135,3 +121,16 @@ def test_a_lagging_replica_is_waited_for_and_never_read_short(world, replica, mo
     query(admin, "select pg_wal_replay_resume()")
     extract(on_replica(120), world.site.sources["shop"], days(1))
     assert load(world.site).startswith("1 rows")
+
+    # As on a reader of Aurora, which has a function of its own instead.
+    refused = "pg_last_xact_replay_timestamp(), pg_last_wal_replay_lsn()"
+    on_primary = world.storage.state.database_url("postgres", "shop")
+    with connect(replica.database_url("extractor", "shop")) as db:
+        query(on_primary, f"revoke execute on function {refused} from public")
+        eventually(lambda: not scalar(db, "select has_function_privilege('pg_last_wal_replay_lsn()', 'execute')"))
+        with pytest.raises(Blocked, match="Point the source's Connection at the primary"):
+            extract(on_replica(120), world.site.sources["shop"], days(2))
+        query(on_primary, LIKE_AURORA)
+        eventually(lambda: scalar(db, "select to_regproc('aurora_replica_status')"))
+        assert has_reached(db, datetime.now(UTC) - timedelta(hours=2))
+        assert not has_reached(db, datetime.now(UTC) - timedelta(minutes=30))

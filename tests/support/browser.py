@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import sync_playwright
 
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+BROWSERS = [os.environ.get("BROWSER_FOR_TESTS", "chromium"), "chromium-browser", "google-chrome"]
+CHROMIUM = next(filter(None, map(shutil.which, BROWSERS)), None)
 DESKTOP, PHONE = 1200, 390
 # Whether the page, or one of its boxes, is wider than the room that it has.
 OVERFLOWS = (

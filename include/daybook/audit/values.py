@@ -17,7 +17,7 @@ from daybook.audit import gx_internals
 from daybook.audit.subjects import Subject
 from daybook.audit.suites import Check
 from daybook.core.errors import NotYet, Refused
-from daybook.core.postgres import Connection, column_types, conninfo, scalar, sql
+from daybook.core.postgres import Connection, column_types, conninfo, options, scalar, sql
 from daybook.core.site import Site
 from daybook.warehouse import access
 
@@ -73,7 +73,7 @@ class Validator:
             progress_bars={"globally": False},
         )
         self.context = gx.get_context(project_config=config, mode="ephemeral")
-        login = conninfo_to_dict(conninfo(site.url_of("warehouse")))
+        login = conninfo_to_dict(conninfo(site.url_of("warehouse"), options(db)))
         login["options"] = f"{login['options']} -c search_path={Identifier(schema).as_string()}"
         # The address must look like one, but connect_args decide where it leads, and keep the password out of it.
         self.warehouse = self.context.data_sources.add_postgres(

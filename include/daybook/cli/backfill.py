@@ -15,6 +15,7 @@ from daybook.core.settings import Settings
 from daybook.core.site import Site
 from daybook.ledger import stateful
 from daybook.ledger.coverage import coverage
+from daybook.operations import logins
 from daybook.operations.airflow_api import FINISHED, UNDER_WAY, Airflow, DagRun
 from daybook.orchestration.connections import open_site
 
@@ -66,7 +67,7 @@ def backfill() -> int:
     conf = _conf(arguments.conf)
     at_once = arguments.max_active_runs or _runs_at_once(site)
 
-    airflow = Airflow()
+    airflow = logins.as_this_person()
     follow.require_unpaused(airflow, dag)
     runs = DailyRuns(site, airflow, dag, days)
     done = set() if arguments.reset_dagruns else runs.done()

@@ -4,35 +4,40 @@ import os
 import sys
 from pathlib import Path
 
-from daybook.cli.support.first_run import first_run
 from daybook.cli.support.output import run_command, step
-from daybook.core.errors import FAILED, OK
+from daybook.core.errors import OK, Refused
+from daybook.core.settings import Settings, home
 from daybook.orchestration.connections import open_site
-from daybook.stack import bootstrap, programs, services
+from daybook.stack import seaweed
 from daybook.stack.environment import environment
 from daybook.stack.state import State
 
+# SeaweedFS looks for its configuration here, so every container has the volume `keys` at this path.
+KEYS = Path("/etc/seaweedfs")
+MOUNTED = ("daybook.yml", "dags", "dbt_project", "include")
+UNUSED = {"target", "logs", "__pycache__", ".user.yml"}
+
 
 def main(command: str, *arguments: str) -> int:
+    if command in ("init", "state"):
+        _require_readable_project()
     state = _load_state()
     settings = state.remember({"0": False, "1": True}.get(os.environ.get("DEMO", "")))
-    variables = environment(state, settings)
-    os.environ.update(variables)
+    os.environ.update(environment(state, settings))
 
-    if command == "init":
-        state.save()
-        _write_keys(state, Path(os.environ["STACK_KEYS"]))
-        return OK
-    if command == "bootstrap":
-        bootstrap.prepare(state, settings, step)
-        return OK
-    if command == "first-run":
-        # A container's output is a log, where no password belongs.
-        return first_run(open_site(settings), state.demo, password="$DAYBOOK_AIRFLOW_PASSWORD")
-    if command == "healthy":
-        asked = [service for service in services.airflow(state, variables) if service.name in arguments]
-        return OK if all(service.is_healthy() for service in asked) else FAILED
-    return os.execvp(command, [command, *arguments])
+    if command in ("init", "state"):
+        _save(state)
+        if command == "state":
+            print(State.path().read_text())
+    elif command == "password":
+        print(state.password("admin"))
+    elif command == "bootstrap":
+        _bootstrap(state, settings)
+    elif command == "first-run":
+        return _first_run(state, settings)
+    else:
+        os.execvp(command, [command, *arguments])
+    return OK
 
 
 def _load_state() -> State:
@@ -45,12 +50,36 @@ def _load_state() -> State:
     return state
 
 
-def _write_keys(state: State, folder: Path) -> None:
+def _require_readable_project() -> None:
+    """The containers run as a user of their own, for whom a private folder would look empty."""
+    for mounted in (home() / name for name in MOUNTED):
+        for path in (mounted, *mounted.rglob("*")):
+            if UNUSED.isdisjoint(path.parts) and path.exists() and not os.access(path, os.R_OK):
+                remedy = f"chmod -R a+rX {' '.join(MOUNTED)}"
+                raise Refused(f"The containers cannot read {path.relative_to(home())}. Run:  {remedy}")
+
+
+def _save(state: State) -> None:
     """The other images run under user ids of their own, so their secrets have a volume of their own."""
-    (folder / "postgres").write_text(state.secret("postgres"))
-    (folder / "valkey.conf").write_text(f"requirepass {state.secret('broker')}\nsave ''\n")
-    programs.write_s3_identity(folder / "s3.json", state)
-    (folder / "s3.json").chmod(0o644)
+    state.save()
+    (KEYS / "postgres").write_text(state.secret("postgres"))
+    (KEYS / "valkey.conf").write_text(f"requirepass {state.secret('broker')}\nsave ''\n")
+    for file in seaweed.write_keys(state, KEYS):
+        file.chmod(0o644)
+
+
+def _bootstrap(state: State, settings: Settings) -> None:
+    from daybook.stack import bootstrap
+
+    bootstrap.prepare(state, settings, step)
+
+
+def _first_run(state: State, settings: Settings) -> int:
+    from daybook.cli.support.first_run import first_run
+
+    # A container's output is a log, where no password belongs.
+    hints = {"password": "$(docker compose run --rm init password)", "shell": "make up STACK=compose"}
+    return first_run(open_site(settings), state.demo, **hints)
 
 
 if __name__ == "__main__":

@@ -9,10 +9,14 @@ from pathlib import Path
 
 import yaml
 
+from daybook.cli.support.login import analyst_url
 from daybook.cli.support.output import run_command
 from daybook.core.days import last_ended
 from daybook.core.errors import Refused
+from daybook.core.postgres import connect
 from daybook.core.settings import load_settings
+from daybook.ledger import deployed
+from daybook.transform.dbt import FETCHED
 
 # These read the project, and take `--vars`.
 COMMANDS = {
@@ -46,7 +50,21 @@ def with_days(arguments: list[str]) -> list[str]:
     return [*others, "--vars", json.dumps(variables, default=str)]
 
 
+def fetch_manifest(folder: Path) -> None:
+    """Production's, from the warehouse, for `--defer`. Before its first build there is nothing to defer to."""
+    with connect(analyst_url()) as db:
+        production = deployed.read(db)
+    if not production:
+        os.environ.update(DBT_DEFER="false", DBT_STATE="")
+        return
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "manifest.json").write_bytes(production.manifest)
+
+
 def main() -> None:
+    state = Path(os.environ.get("DBT_STATE", ""))
+    if state.name == FETCHED and not COMMANDS.isdisjoint(sys.argv):
+        fetch_manifest(state)
     dbt = str(Path(sys.executable).with_name("dbt"))
     os.execv(dbt, [dbt, *with_days(sys.argv[1:])])
 

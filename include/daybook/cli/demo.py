@@ -28,7 +28,6 @@ def remove(yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = Fal
     from daybook.operations.project import demo as project_demo
     from daybook.operations.project import upgrade
     from daybook.stack import compose
-    from daybook.stack.state import State
 
     require_project()
     upgrade.require_current(home())
@@ -37,7 +36,7 @@ def remove(yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = Fal
         console.print("This project has no demo.")
         return
     in_compose = compose.is_in_use()
-    state = compose.read_state() if in_compose else State.load()
+    state = compose.current_state()
     site = open_site(state.remember(demo=None))
     _require_made_up_rows(site, state, demo)
     removal = project_demo.plan(site, demo)

@@ -1,6 +1,5 @@
 """`daybook erase`"""
 
-import getpass
 import json
 from dataclasses import asdict
 from typing import TYPE_CHECKING
@@ -8,6 +7,7 @@ from typing import TYPE_CHECKING
 import typer
 
 from daybook.cli.support.deciding import finish_erasing, publish_now
+from daybook.cli.support.login import person
 from daybook.cli.support.options import TableName, Why
 from daybook.cli.support.output import console
 from daybook.core.errors import DaybookError
@@ -36,7 +36,7 @@ def erase(table: TableName, key: str, why: Why) -> None:
             _blank_in_airflow(site, person.own)
 
     console.print("Erasing in the lake and the warehouse.")
-    receipt = erase(site, spec, key, why, getpass.getuser(), rebuild)
+    receipt = erase(site, spec, key, why, person(), rebuild)
     console.print(json.dumps(asdict(receipt), indent=2))
     raise typer.Exit(finish_erasing(receipt.unreached) or exit_codes[0])
 
@@ -47,4 +47,4 @@ def _blank_in_airflow(site: Site, values: list[str]) -> None:
     from daybook.stack import wiping
 
     airflow_tables.delete_texts(site, matching.pattern(values))
-    wiping.blank_in_logs(matching.byte_pattern(values))
+    wiping.blank_in_logs(values)

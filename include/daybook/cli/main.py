@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from daybook.cli import demo, source
+from daybook.cli import analyst, demo, source, warehouse
 from daybook.cli.accept import accept
 from daybook.cli.approve import approve
 from daybook.cli.decisions import decisions
@@ -41,6 +41,7 @@ PANELS: dict[str, list[Callable[..., None]]] = {
     "Decide": [accept, quarantine, approve, rollback, revoke, decisions],
     "Operate": [init, up, down, upgrade, doctor, restore, erase],
 }
+GROUPS = {"source": source.app, "analyst": analyst.app, "warehouse": warehouse.app}
 # These act on the project in the current folder, whichever env.sh the shell has sourced.
 BY_FOLDER = ("up", "down", "upgrade", "demo")
 # These must work whatever state a project's own code is in.
@@ -65,7 +66,8 @@ def create_app(extensions: list[Extension]) -> typer.Typer:
     for panel, commands in PANELS.items():
         for command in commands:
             app.command(rich_help_panel=panel)(command)
-    app.add_typer(source.app, name="source", rich_help_panel="Operate")
+    for name, group in GROUPS.items():
+        app.add_typer(group, name=name, rich_help_panel="Operate")
     has_demo = any(extension.demo for extension in extensions)
     app.add_typer(demo.app, name="demo", rich_help_panel="Operate", hidden=not has_demo)
     _add_own_commands(app, {words: command for each in extensions for words, command in each.commands.items()})
@@ -73,7 +75,7 @@ def create_app(extensions: list[Extension]) -> typer.Typer:
 
 
 def _add_own_commands(app: typer.Typer, commands: dict[str, Callable[..., None]]) -> None:
-    taken = {"source", "demo", *(command.__name__ for panel in PANELS.values() for command in panel)}
+    taken = {*GROUPS, "demo", *(command.__name__ for panel in PANELS.values() for command in panel)}
     groups: dict[str, typer.Typer] = {}
     for words, command in commands.items():
         first, _, second = words.partition(" ")

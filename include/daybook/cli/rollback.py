@@ -1,13 +1,12 @@
 """`daybook rollback`"""
 
-import getpass
 import sys
 from typing import Annotated
 
 import typer
 
 from daybook.cli.support import differences
-from daybook.cli.support.login import analyst_role
+from daybook.cli.support.login import analyst_role, person
 from daybook.cli.support.options import Why
 from daybook.cli.support.output import console
 from daybook.core.contracts import WATCHDOG
@@ -38,7 +37,7 @@ def rollback(publication: When, why: Why, yes: Yes = False) -> None:
     if not yes:
         typer.confirm("Go on?", abort=True)
 
-    done = rollback.roll_back(site, str(number), why, getpass.getuser())
+    done = rollback.roll_back(site, str(number), why, person())
     console.print(f"Publication {done.publication_id} repeats publication {number}: {done.summary}")
     _tell_downstream()
     with site.warehouse() as db:

@@ -39,11 +39,11 @@ def add(
 ) -> None:
     """Read a database's catalog or a sample file, and write the source's file and staging models."""
     from daybook.cli.support import follow
-    from daybook.operations.airflow_api import Airflow
+    from daybook.operations import logins
     from daybook.operations.onboarding import project_files, sources
 
     site = open_site()
-    airflow = Airflow()
+    airflow = logins.as_this_person()
     project_files.require_source_name(name)
     if name in site.sources:
         remedy = f"Edit {site.sources[name].file}, or:  daybook source remove {name}"

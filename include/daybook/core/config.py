@@ -3,6 +3,8 @@
 import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from functools import cache
+from importlib.resources import files
 from pathlib import Path
 from typing import Annotated, Any
 from zoneinfo import ZoneInfo
@@ -26,7 +28,16 @@ def _by_place(zone: ZoneInfo) -> ZoneInfo:
     # Postgres reads a name like CET as a fixed offset, and would disagree with Python all summer.
     if "/" not in zone.key and zone.key != "UTC":
         raise ValueError("name the zone by place, like Europe/Paris, or use UTC")
-    return zone
+    return ZoneInfo(_renamed_zones().get(zone.key, zone.key))
+
+
+@cache
+def _renamed_zones() -> dict[str, str]:
+    """Today's name for each old one, such as US/Eastern or Europe/Kiev, which many a Postgres no longer knows."""
+    folder = files("tzdata.zoneinfo")
+    current = set(folder.joinpath("zone.tab").read_text("utf-8").split())
+    links = re.findall(r"^L (\S+) (\S+/\S+)$", folder.joinpath("tzdata.zi").read_text("utf-8"), re.MULTILINE)
+    return {old: new for new, old in links if old not in current}
 
 
 Zone = Annotated[ZoneInfo, AfterValidator(_by_place)]

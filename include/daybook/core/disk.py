@@ -21,6 +21,7 @@ def flush_recent(folder: Path) -> None:
     """Whichever process wrote them. That may be renaming and deleting files meanwhile."""
     since = time.time() - RECENT_SECONDS
     for path in (folder, *folder.rglob("*")):
-        with suppress(FileNotFoundError):
+        # Under Compose, SeaweedFS keeps its election log to itself. That holds nothing of the lake.
+        with suppress(FileNotFoundError, PermissionError):
             if path.stat().st_mtime > since:
                 flush(path)

@@ -2,6 +2,7 @@
 
 from collections import namedtuple
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
@@ -24,24 +25,40 @@ SESSION = {
     "bytea_output": "hex",
     "extra_float_digits": "3",
     "standard_conforming_strings": "on",
-    # A killed client keeps its locks until its query ends, unless the server looks for it.
-    "client_connection_check_interval": "1s",
+    # A role's limits are meant for an application. They would cut a long read, or end a session that holds a lock.
+    "statement_timeout": "0",
+    "idle_in_transaction_session_timeout": "0",
+    "idle_session_timeout": "0",
     "jit": "off",
     "random_page_cost": "1.1",
     "work_mem": "64MB",
 }
-OPTIONS = " ".join(f"-c {name}={value}" for name, value in SESSION.items())
+# Not every server takes these. A killed client keeps its locks until its query ends, unless the server looks for it.
+WHERE_TAKEN = {"client_connection_check_interval": "1s", "transaction_timeout": "0"}
 
 
-def conninfo(url: str) -> str:
+def options(db: Connection | None = None) -> str:
+    """The pinned settings as libpq's option. Given a connection, also those that its server has taken."""
+    query = "select name from pg_settings where name = any(%s) and source = 'session'"
+    taken = scalars(db, query, [list(WHERE_TAKEN)]) if db else []
+    settings = SESSION | {name: WHERE_TAKEN[name] for name in taken}
+    return " ".join(f"-c {name}={value}" for name, value in settings.items())
+
+
+def conninfo(url: str, settings: str) -> str:
     given = conninfo_to_dict(url)
     defaults = {"application_name": "daybook", "connect_timeout": 10, "keepalives_idle": 30}
-    pinned = {"options": f"{given.get('options', '')} {OPTIONS}", "client_encoding": "UTF8"}
+    pinned = {"options": f"{given.get('options', '')} {settings}", "client_encoding": "UTF8"}
     return make_conninfo("", **(defaults | given | pinned))  # type: ignore[arg-type]
 
 
 def connect(url: str) -> Connection:
-    return psycopg.connect(conninfo(url), autocommit=True, row_factory=_named_rows, prepare_threshold=None)
+    db = psycopg.connect(conninfo(url, options()), autocommit=True, row_factory=_named_rows, prepare_threshold=None)
+    where_known = "select set_config(%(name)s, %(value)s, false) where current_setting(%(name)s, true) is not null"
+    for name, value in WHERE_TAKEN.items():
+        with suppress(psycopg.DataError, psycopg.ProgrammingError, psycopg.NotSupportedError):
+            db.execute(where_known, {"name": name, "value": value})
+    return db
 
 
 def _named_rows(cursor: psycopg.Cursor[Any]) -> Any:

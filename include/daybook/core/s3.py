@@ -1,37 +1,17 @@
 """Objects under one S3 prefix."""
 
+import io
 import json
-from functools import cache
+from base64 import b64encode
+from hashlib import file_digest
 from pathlib import Path
 from typing import IO, Any
-from urllib.parse import parse_qsl, unquote, urlsplit
 
-import boto3
-import botocore.session
-from botocore.config import Config
 from botocore.exceptions import ClientError
 
-from daybook.core import disk
+from daybook.core import disk, s3_login
 
-CONFIG = Config(
-    max_pool_connections=16,
-    connect_timeout=10,
-    retries={"mode": "standard", "max_attempts": 3},
-    # Only the Connection says where the lake is. A shell may still have the local S3's address.
-    ignore_configured_endpoint_urls=True,
-    # Lake objects carry their own checksum, which is verified on every read.
-    request_checksum_calculation="when_required",
-    response_checksum_validation="when_required",
-)
 LOST_A_RACE = ("PreconditionFailed", "ConditionalRequestConflict")
-
-
-@cache
-def session() -> boto3.Session:
-    core = botocore.session.get_session()
-    # Parsing dates that nobody reads is most of the cost of a listing.
-    core.get_component("response_parser_factory").set_parser_defaults(timestamp_parser=str)
-    return boto3.Session(botocore_session=core)
 
 
 def is_unreadable(error: ClientError) -> bool:
@@ -49,21 +29,11 @@ class Store:
     """The objects under one URL, by their paths below it."""
 
     def __init__(self, url: str, connection_url: str) -> None:
-        """`connection_url` is aws://KEY:SECRET@/?endpoint_url=...; with no key, boto3 finds its own credentials."""
         self.url = url.rstrip("/")
         self.bucket, self.prefix = split_url(f"{self.url}/")
-        login = urlsplit(connection_url)
-        options = dict(parse_qsl(login.query))
+        options = s3_login.options_of(connection_url)
         self._folder = options.get("folder")
-        self.client = session().client(
-            "s3",
-            aws_access_key_id=unquote(login.username or "") or None,
-            aws_secret_access_key=unquote(login.password or "") or None,
-            endpoint_url=options.get("endpoint_url"),
-            region_name=options.get("region_name"),
-            verify=options.get("verify"),
-            config=CONFIG,
-        )
+        self.client = s3_login.client_of(options)
 
     def address(self, path: str) -> dict[str, str]:
         return {"Bucket": self.bucket, "Key": self.prefix + path}
@@ -93,7 +63,7 @@ class Store:
         """Write the object only if it still has that ETag, or is still absent. False if another writer came first."""
         condition = {"IfMatch": etag} if etag else {"IfNoneMatch": "*"}
         try:
-            self.client.put_object(**self.address(path), Body=file, **condition)
+            self._put(path, file, **condition)
         except ClientError as error:
             if error.response["Error"]["Code"] in LOST_A_RACE:
                 return False
@@ -104,7 +74,13 @@ class Store:
         return bytes(self.client.get_object(**self.address(path))["Body"].read())
 
     def write(self, path: str, body: bytes | IO[bytes], content_type: str = "application/octet-stream") -> None:
-        self.client.put_object(**self.address(path), Body=body, ContentType=content_type)
+        self._put(path, io.BytesIO(body) if isinstance(body, bytes) else body, ContentType=content_type)
+
+    def _put(self, path: str, file: IO[bytes], **options: str) -> None:
+        """A bucket with Object Lock refuses a write that has no checksum."""
+        digest = file_digest(file, "md5").digest()  # type: ignore[arg-type]
+        file.seek(0)
+        self.client.put_object(**self.address(path), Body=file, ContentMD5=b64encode(digest).decode(), **options)
 
     def delete(self, path: str) -> None:
         self.client.delete_object(**self.address(path))

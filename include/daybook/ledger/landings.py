@@ -18,7 +18,6 @@ LOCK = "hashtext('daybook landing'), hashtext(%s)"
 def alone(site: Site, source: str) -> Iterator[Connection]:
     """For the length of a landing."""
     with site.warehouse() as db:
-        db.execute("set statement_timeout = 0; set idle_session_timeout = 0")
         db.execute(f"select pg_advisory_lock({LOCK})", [source])
         yield db
 
@@ -27,7 +26,6 @@ def alone(site: Site, source: str) -> Iterator[Connection]:
 def at_rest(site: Site, own: str | None) -> Iterator[list[str]]:
     """For the length of a load: the sources that it may take. It waits for its own, or for all if it has none."""
     with site.warehouse() as db:
-        db.execute("set statement_timeout = 0; set idle_session_timeout = 0")
         for source in [own] if own else sorted(site.sources):
             db.execute(f"select pg_advisory_lock_shared({LOCK})", [source])
         yield [each for each in site.sources if scalar(db, f"select pg_try_advisory_lock_shared({LOCK})", [each])]

@@ -26,7 +26,6 @@ class Holder:
 def locked(site: Site, holder: str, may_be_behind: bool = False) -> Iterator[Connection]:
     """A connection that holds the warehouse's lock. Closing it, or dying, frees the lock."""
     with site.warehouse() as db:
-        db.execute("set statement_timeout = 0; set idle_session_timeout = 0")
         db.execute("select pg_advisory_lock(%s)", [WAREHOUSE])
         if not may_be_behind:
             authority.require_level(site.lake, db)
@@ -57,7 +56,6 @@ def extracting(site: Site) -> Iterator[Connection]:
         if authority.unknown_records(site.lake, db):
             with locked(site, "extract"):
                 pass
-        db.execute("set idle_session_timeout = 0")
         db.execute("select pg_advisory_lock_shared(%s)", [EXTRACTS])
         yield db
         site.lake.sync()

@@ -1,6 +1,5 @@
 """Airflow's REST API, for callers that cannot afford to import Airflow."""
 
-import getpass
 import os
 import re
 from collections.abc import Iterator
@@ -26,6 +25,14 @@ DONE = "done"
 
 class Unreachable(DaybookError):
     """Airflow does not answer, perhaps only for now."""
+
+
+class WrongLogin(Refused):
+    """Airflow knows no such user, or another password."""
+
+
+def paused(dag: str) -> Refused:
+    return Refused(f"{dag} is paused, so the run would never start. Resume it:  airflow dags unpause {dag}")
 
 
 class Dag(BaseModel):
@@ -84,50 +91,57 @@ class Outcome(BaseModel):
 
 
 class Airflow:
-    """The Airflow that the environment names, under the login that it gives, or else under someone's own token."""
+    """The Airflow that the environment names, under the login that it gives, or else under someone's own."""
 
-    def __init__(self, token: str | None = None) -> None:
+    def __init__(self, token: str | None = None, login: tuple[str, str] | None = None) -> None:
         self._token = token
         try:
-            self.url = os.environ["DAYBOOK_AIRFLOW_URL"].rstrip("/")
-            self._login = {
-                "username": os.environ["DAYBOOK_AIRFLOW_USER"],
-                "password": os.environ["DAYBOOK_AIRFLOW_PASSWORD"],
-            }
+            address = os.environ["DAYBOOK_AIRFLOW_URL"].rstrip("/")
+            self.user, self._password = login or (
+                os.environ["DAYBOOK_AIRFLOW_USER"],
+                os.environ["DAYBOOK_AIRFLOW_PASSWORD"],
+            )
         except KeyError as error:
             raise Refused(f"{error.args[0]} is not set. Run `make up`, then `source .daybook/env.sh`.") from None
+        # Where people find it. A container reaches it by another address.
+        self.url = os.environ.get("STACK_AIRFLOW_URL", address)
         # A proxy from the environment has no business with the local stack's password.
-        self._http = httpx.Client(base_url=self.url, timeout=60, trust_env=self.url.startswith("https:"))
+        self._http = httpx.Client(base_url=address, timeout=60, trust_env=address.startswith("https:"))
 
-    def call(self, method: str, *path: object, body: Any = None, **params: Any) -> Any:
+    def call(self, method: str, *path: object, body: Any = None, api: str = "/api/v2", **params: Any) -> Any:
         """The response's JSON, or None if there is no such thing."""
-        url = "/api/v2/" + "/".join(quote(str(part), safe="") for part in path)
-        try:
-            if "Authorization" not in self._http.headers:
-                self._log_in()
-            response = self._http.request(method, url, json=body, params=params)
-            # A token lasts a day by default, and a backfill may wait for longer.
-            if response.status_code in (httpx.codes.UNAUTHORIZED, httpx.codes.FORBIDDEN):
-                self._log_in()
-                response = self._http.request(method, url, json=body, params=params)
-        except httpx.TransportError as error:
-            raise Unreachable(f"Airflow does not answer at {self.url} ({error}). Start it with `make up`.") from None
+        url = "/".join([api, *(quote(str(part), safe="") for part in path)])
+        if "Authorization" not in self._http.headers:
+            self.log_in()
+        response = self._request(method, url, json=body, params=params)
+        # A token lasts a day by default, and a backfill may wait for longer.
+        if response.status_code in (httpx.codes.UNAUTHORIZED, httpx.codes.FORBIDDEN):
+            self.log_in()
+            response = self._request(method, url, json=body, params=params)
         if response.status_code == httpx.codes.NOT_FOUND:
             return None
+        if response.status_code == httpx.codes.FORBIDDEN:
+            raise Refused(f"Your login to Airflow may not {method} {url}. Ask for the role Operator, or Admin.")
         if response.is_error:
             error_type = Unreachable if response.is_server_error else Refused
             raise error_type(f"Airflow refused {method} {url}: {response.text}")
         return response.json() if response.content else {}
 
-    def _log_in(self) -> None:
+    def _request(self, method: str, url: str, **options: Any) -> httpx.Response:
+        try:
+            return self._http.request(method, url, **options)
+        except httpx.TransportError as error:
+            raise Unreachable(f"Airflow does not answer at {self.url} ({error}). Start it with `make up`.") from None
+
+    def log_in(self) -> None:
         if self._token is not None:
             self._http.headers["Authorization"] = f"Bearer {self._token}"
             return
         self._http.headers.pop("Authorization", None)
         self._http.cookies.clear()
-        response = self._http.post("/auth/token", json=self._login)
+        response = self._request("POST", "/auth/token", json={"username": self.user, "password": self._password})
         if response.is_error:
-            raise Refused(f"Airflow refused the login of {self._login['username']}. Check DAYBOOK_AIRFLOW_PASSWORD.")
+            raise WrongLogin(f"Airflow refused the login of {self.user}. Check DAYBOOK_AIRFLOW_PASSWORD.")
         self._http.headers["Authorization"] = f"Bearer {response.json()['access_token']}"
 
     def pages(self, key: str, *path: object, **params: Any) -> Iterator[dict[str, Any]]:
@@ -148,7 +162,7 @@ class Airflow:
 
     def require_unpaused(self, dag: str) -> None:
         if (found := self.dag(dag)) and found.is_paused:
-            raise Refused(f"{dag} is paused, so the run would never start. Resume it:  airflow dags unpause {dag}")
+            raise paused(dag)
 
     def set_paused(self, dag: str, is_paused: bool) -> None:
         self.call("PATCH", "dags", dag, body={"is_paused": is_paused}, update_mask="is_paused")
@@ -176,10 +190,10 @@ class Airflow:
     def trigger(self, dag: str, conf: dict[str, Any], who: str | None = None, note: str | None = None) -> str:
         """Start a run with no logical date, since two runs cannot share one. Returns its id.
 
-        The id starts with its days. People may share a login, so by default it ends with the user of this machine.
+        The id starts with its days, and ends with who started it.
         """
         days = "_to_".join(dict.fromkeys(filter(None, [conf.get("business_date"), conf.get("end_date")])))
-        person = re.sub(r"[^A-Za-z0-9_-]", "_", who or getpass.getuser())
+        person = re.sub(r"[^A-Za-z0-9_-]", "_", who or self.user)
         run_id = "__".join(filter(None, ["manual", days, f"{datetime.now(UTC):%Y%m%dT%H%M%S.%f}", person]))
         body = {"dag_run_id": run_id, "logical_date": None, "conf": conf, "note": note}
         if self.call("POST", "dags", dag, "dagRuns", body=body) is None:

@@ -14,6 +14,7 @@ from daybook.core.contracts import require_no_stray_contract
 from daybook.core.errors import DaybookError, Refused
 from daybook.core.postgres import scalar
 from daybook.core.problems import POOLER, Problem, postgres_problems
+from daybook.core.s3 import Store
 from daybook.core.site import Site
 from daybook.core.sources import Source
 from daybook.extract.kinds import extractor_of
@@ -69,6 +70,10 @@ def _warehouse(site: Site) -> Iterator[Problem]:
 def _store(site: Site, url: str) -> Iterator[Problem]:
     store = site.store(url)
     path = f"_doctor/{token_hex(8)}"
+    if refused := list(_refused_actions(store, path)):
+        yield from refused
+    if any(problem.severity == "error" for problem in refused):
+        return
     try:
         is_created = store.replace(path, io.BytesIO(b"x"), etag=None)
         is_created_again = store.replace(path, io.BytesIO(b"x"), etag=None)
@@ -81,6 +86,36 @@ def _store(site: Site, url: str) -> Iterator[Problem]:
             yield Problem("error", f"{cause} Use an S3 with strong consistency.")
     finally:
         store.delete(path)
+
+
+def _refused_actions(store: Store, path: str) -> Iterator[Problem]:
+    """Try each IAM action that Daybook uses."""
+    needed: dict[str, Callable[[], object]] = {
+        "s3:PutObject": partial(store.write, path, b"x"),
+        "s3:GetObject": partial(store.read, path),
+        "s3:ListBucket": partial(store.etags, path),
+        "s3:DeleteObject": partial(store.delete, path),
+    }
+    for action, attempt in needed.items():
+        if code := _refusal(attempt):
+            yield Problem("error", f"S3 answered {code} to {action} on {store.url}. Check the keys, and allow it.")
+            return
+    if code := _refusal(partial(store.delete_old_versions, path)):
+        yield Problem(
+            "warning",
+            f"S3 answered {code} when old versions were to be deleted, so an erasure would leave them. Allow"
+            " s3:ListBucketVersions and s3:DeleteObjectVersion. Under Object Lock they stay until their lock ends.",
+        )
+
+
+def _refusal(attempt: Callable[[], object]) -> str | None:
+    try:
+        attempt()
+    except ClientError as error:
+        if error.operation_name == "AssumeRole":
+            raise
+        return str(error.response["Error"]["Code"])
+    return None
 
 
 def _against_ledger(site: Site) -> Iterator[Problem]:

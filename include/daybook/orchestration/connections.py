@@ -1,9 +1,11 @@
 """The one way to Airflow's Connections, for tasks and for commands, so that both find the same services."""
 
+import json
 import os
 from typing import Any
 from urllib.parse import quote, urlencode
 
+from daybook.core import relay
 from daybook.core.errors import DaybookError, Refused
 from daybook.core.settings import Settings, load_settings
 from daybook.core.site import Site
@@ -16,6 +18,12 @@ def open_site(settings: Settings | None = None) -> Site:
 
 
 def url_of(connection: str) -> str:
+    url = _find_url(connection)
+    relay.reach(url)
+    return url
+
+
+def _find_url(connection: str) -> str:
     """From a secrets backend, else the environment, else Airflow's database."""
     variable = f"AIRFLOW_CONN_{connection.upper()}"
     # A task always asks Airflow, which then masks the password in its log.
@@ -24,6 +32,10 @@ def url_of(connection: str) -> str:
         # Airflow takes seconds to import, so a command reads the variable itself where Airflow would do just that.
         if variable in os.environ and not os.environ.get("AIRFLOW__SECRETS__BACKEND"):
             return os.environ[variable]
+        if "AIRFLOW_HOME" not in os.environ and "DAYBOOK_ANALYST_URL" in os.environ:
+            raise Refused(
+                "This command needs the pipeline's own logins, which an analyst has not. See the pages instead."
+            )
         if "AIRFLOW_HOME" not in os.environ:
             raise Refused(f"{variable} is not set. Run `make up`, then `source .daybook/env.sh`.")
 
@@ -46,5 +58,7 @@ def _as_url(connection: Any) -> str:
     scheme = "postgresql" if (connection.conn_type or "").startswith("postgres") else "generic"
     login = f"{quoted(connection.login)}:{quoted(connection.password)}"
     port = f":{connection.port}" if connection.port else ""
-    extras = urlencode(connection.extra_dejson, quote_via=quote)
+    given = {name: value for name, value in connection.extra_dejson.items() if value is not None}
+    texts = {name: value if isinstance(value, str) else json.dumps(value) for name, value in given.items()}
+    extras = urlencode(texts, quote_via=quote)
     return f"{scheme}://{login}@{quoted(connection.host)}{port}/{quoted(connection.schema)}?{extras}".rstrip("?")

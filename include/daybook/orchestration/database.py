@@ -25,9 +25,10 @@ def prepare(passwords: dict[str, str]) -> None:
     run_command("roles", "add-perms", "Operator", "--action", "can_edit", "--resource", "Task Instances", "DAG Runs")
     # Airflow's menu is built from the list of plugins.
     run_command("roles", "add-perms", "Viewer", "--action", "can_read", "--resource", "Plugins")
-    for user, (first_role, *more_roles) in USERS.items():
+    for user, password in passwords.items():
+        first_role, *more_roles = USERS[user]
         person = [f"--username={user}", f"--firstname={user}", "--lastname=", f"--email={user}@localhost"]
-        run_command("users", "create", *person, f"--role={first_role}", f"--password={passwords[user]}")
+        run_command("users", "create", *person, f"--role={first_role}", f"--password={password}")
         for role in more_roles:
             with contextlib.suppress(SystemExit):  # the user has it already
                 run_command("users", "add-role", f"--username={user}", f"--role={role}")

@@ -2,10 +2,9 @@
 
 import contextlib
 import gc
-import inspect
 from importlib import import_module
 
-from daybook.core.s3 import session
+from daybook.core.s3_login import session
 from daybook.orchestration import airflow_internals
 from daybook.transform import dbt, dbt_internals
 
@@ -29,7 +28,7 @@ for module in MODULES:
 session().client("s3", aws_access_key_id="unused", aws_secret_access_key="unused").get_paginator("list_objects_v2")
 with contextlib.suppress(Exception):  # only a head start: a stale or missing cache must not stop the workers
     dbt_internals.warm_up(dbt.target_dir())
-inspect.getmodule(inspect.currentframe(), "fill the cache of module paths, which dbt's adapter walks")
+dbt_internals.spare_the_stack()
 
 # The collector would otherwise walk, and so copy, all of these objects in every task.
 gc.freeze()

@@ -13,6 +13,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 import httpx
 
+from daybook.core import extras
 from daybook.core.errors import DaybookError
 from daybook.core.postgres import Connection
 from daybook.core.site import Site
@@ -81,10 +82,9 @@ def _send(site: Site, route: str, publication: Publication) -> None:
 
 def _produce(url: str, key: str, event: dict[str, Any]) -> None:
     """`url` is kafka://HOST:PORT[,HOST:PORT]/TOPIC, and its query holds any further librdkafka settings."""
-    try:
-        from confluent_kafka import Producer
-    except ImportError:
-        raise DaybookError("Kafka needs an extra:  pip install '.[kafka]'") from None
+    extras.require("kafka")
+    from confluent_kafka import Producer
+
     address = urlsplit(url)
     safe = {"bootstrap.servers": address.netloc, "enable.idempotence": True, "enable.metrics.push": False}
     producer = Producer(safe | dict(parse_qsl(address.query)))

@@ -57,7 +57,8 @@ def prepare(state: State, settings: Settings, step: Step) -> None:
             demo.fill(state, settings, project_demo)
     with step("Prepare Airflow and dbt"), ThreadPoolExecutor(1) as beside:
         # dbt changes this process's environment while it runs, so Airflow gets a copy.
-        migration = None if is_prepared(state) else beside.submit(prepare_airflow, state, dict(os.environ))
+        passwords = {user: state.password(user) for user in AIRFLOW_USERS}
+        migration = None if is_prepared(state) else beside.submit(prepare_airflow, passwords, dict(os.environ))
         publish_empty_tables(site)
         document_models(site)
         if migration:
@@ -121,10 +122,9 @@ def document_models(site: Site) -> None:
     stamp.write_text(code)
 
 
-def prepare_airflow(state: State, environment: dict[str, str]) -> None:
-    passwords = json.dumps({user: state.password(user) for user in AIRFLOW_USERS})
+def prepare_airflow(passwords: dict[str, str], environment: dict[str, str]) -> None:
     command = [sys.executable, "-m", "daybook.orchestration.database"]
-    result = subprocess.run(command, input=passwords, env=environment, capture_output=True, text=True)
+    result = subprocess.run(command, input=json.dumps(passwords), env=environment, capture_output=True, text=True)
     if result.returncode:
         tail = "\n".join((result.stdout + result.stderr).splitlines()[-LOG_LINES:])
         raise DaybookError(f"Airflow's database could not be prepared. The end of its log:\n{tail}")

@@ -1,14 +1,12 @@
 """The environment that points Airflow, dbt and daybook at one stack."""
 
 import json
-import shlex
-import sys
-from pathlib import Path
+import os
 from urllib.parse import urlencode, urlsplit
 
 from daybook.core.settings import VARIABLES, Settings, state_dir
 from daybook.stack import demo
-from daybook.stack.state import State, write_private
+from daybook.stack.state import State
 from daybook.transform import dbt
 
 QUIET = {
@@ -23,7 +21,8 @@ QUIET = {
 
 
 def environment(state: State, settings: Settings) -> dict[str, str]:
-    lake = {"endpoint_url": f"http://{state.address('s3')}", "folder": state_dir() / "services" / "s3"}
+    folder = os.environ.get("STACK_S3_FOLDER", state_dir() / "services" / "s3")
+    lake = {"endpoint_url": f"http://{state.address('s3')}", "folder": folder}
     analyst_url = state.connections.get("analyst", state.database_url("analyst", "warehouse"))
     project_demo = demo.active_demo(settings.home)
     variables = {
@@ -40,15 +39,10 @@ def environment(state: State, settings: Settings) -> dict[str, str]:
         "DAYBOOK_AIRFLOW_USER": "admin",
         "DAYBOOK_AIRFLOW_PASSWORD": state.password("admin"),
         "DAYBOOK_READER_URL": state.connections.get("reader", state.database_url("reader", "warehouse")),
-        "DAYBOOK_ANALYST_URL": analyst_url,
         "AIRFLOW_CONN_AIRFLOW_DB": state.database_url("airflow", "airflow"),
         "AIRFLOW_CONN_WAREHOUSE": state.database_url("pipeline", "warehouse"),
         "AIRFLOW_CONN_LAKE": f"aws://{state.s3_key}:{state.secret('s3')}@/?{urlencode(lake)}",
-        **dbt.project_environment(settings),
-        # What an analyst has not built, such as a seed, is read from production.
-        "DBT_DEFER": "true",
-        "DBT_STATE": str(dbt.target_dir()),
-        **dbt.login_environment(analyst_url),
+        **analyst_environment(settings, analyst_url),
         **{f"AIRFLOW_CONN_{name.upper()}": url for name, url in state.connections.items()},
     }
     if "lake" not in state.connections:
@@ -56,6 +50,17 @@ def environment(state: State, settings: Settings) -> dict[str, str]:
     if not urlsplit(state.connections["lake"]).username:  # an IAM role's keys may come from the metadata service
         del variables["AWS_EC2_METADATA_DISABLED"]
     return variables
+
+
+def analyst_environment(settings: Settings, url: str) -> dict[str, str]:
+    return {
+        "DAYBOOK_ANALYST_URL": url,
+        **dbt.project_environment(settings),
+        **dbt.login_environment(url),
+        # What an analyst has not built, such as a seed, is read from production.
+        "DBT_DEFER": "true",
+        "DBT_STATE": str(dbt.target_dir()),
+    }
 
 
 def local_s3(state: State) -> dict[str, str]:
@@ -114,25 +119,3 @@ def airflow_config(state: State, settings: Settings) -> dict[str, str]:
     for section, values in config.items():
         variables |= {f"AIRFLOW__{section}__{key}".upper(): str(value) for key, value in values.items()}
     return variables
-
-
-def write_shell_files(variables: dict[str, str], *tools: Path) -> None:
-    """Write env.sh, an `airflow` command that still knows `dags backfill`, and a `dbt` that has a run_date."""
-    python = Path(sys.executable)
-    module = f"exec {shlex.quote(str(python))} -m daybook.cli"
-    backfill = f'[ "$1 $2" = "dags backfill" ] && shift 2 && {module}.backfill "$@"'
-    scripts = {
-        "airflow": f'{backfill}\nexec {shlex.quote(str(python.with_name("airflow")))} "$@"',
-        "dbt": f'{module}.dbt "$@"',
-    }
-    wrappers = state_dir() / "bin"
-    for name, script in scripts.items():
-        write_private(wrappers / name, f"#!/bin/sh\n{script}\n")
-        (wrappers / name).chmod(0o755)
-
-    values = {name: shlex.quote(value) for name, value in variables.items()}
-    values["PYTHONPATH"] += '"${PYTHONPATH:+:$PYTHONPATH}"'
-    first = [shlex.quote(str(folder)) for folder in (wrappers, python.parent)]
-    last = [shlex.quote(str(folder)) for folder in tools]
-    values["PATH"] = ":".join([*first, '"$PATH"', *last])
-    write_private(state_dir() / "env.sh", "".join(f"export {name}={value}\n" for name, value in values.items()))

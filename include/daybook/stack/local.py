@@ -7,11 +7,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from daybook.core import extras
 from daybook.core.errors import Refused
 from daybook.core.settings import Settings, state_dir
-from daybook.stack import bootstrap, demo, programs, services
+from daybook.stack import bootstrap, demo, programs, seaweed, services
 from daybook.stack.bootstrap import Step
-from daybook.stack.environment import environment, local_s3, write_shell_files
+from daybook.stack.environment import environment, local_s3
+from daybook.stack.shell import write_shell_files
 from daybook.stack.state import State
 from daybook.stack.supervisor import Supervisor
 
@@ -48,6 +50,9 @@ def start(state: State, settings: Settings, step: Step) -> None:
 
 def start_storage(state: State, settings: Settings, step: Step) -> dict[str, str]:
     """Start Postgres and S3, and point this process at them. Returns the stack's environment."""
+    extras.require("local")
+    if settings.executor == "celery":
+        extras.require("celery")
     supervisor = Supervisor(state)
     folder = programs.services_dir(state)
     _require_secrets(folder)
@@ -67,6 +72,9 @@ def start_storage(state: State, settings: Settings, step: Step) -> dict[str, str
             storage.append(services.broker(state, binaries))
         state.save()
         write_shell_files(variables, binaries)
+        seaweed.write_keys(state, state_dir() / "keys")
+        (folder / "s3").mkdir(exist_ok=True)
+        (folder / "s3").chmod(0o700)
         if not is_running:
             _lay_out_data(state, binaries, folder)
             supervisor.start()
@@ -107,8 +115,6 @@ def _forget_local_s3(state: State) -> None:
 
 def _lay_out_data(state: State, binaries: Path, folder: Path) -> None:
     programs.create_cluster(binaries, folder / "postgres", state.secret("postgres"))
-    programs.write_s3_identity(state_dir() / "s3.json", state)
-    (folder / "s3").mkdir(exist_ok=True)
     # SeaweedFS's election log, m<port>, remembers ports, and holds nothing that its volumes do not.
     for election_log in (folder / "s3").glob("m[0-9]*/"):
         shutil.rmtree(election_log)

@@ -1,7 +1,6 @@
 """Postgres and SeaweedFS: installed from conda-forge, and laid out on disk."""
 
 import asyncio
-import json
 import os
 import pwd
 import shutil
@@ -70,10 +69,3 @@ def create_cluster(programs: Path, data: Path, password: str) -> None:
     if result.returncode:
         raise DaybookError(f"postgres could not create its data folder:\n{result.stderr}")
     draft.rename(data)
-
-
-def write_s3_identity(path: Path, state: State) -> None:
-    """With an identity configured, SeaweedFS refuses anonymous requests."""
-    credentials = {"accessKey": state.s3_key, "secretKey": state.secret("s3")}
-    identity = {"name": "daybook", "credentials": [credentials], "actions": ["Admin", "Read", "Write", "List"]}
-    write_private(path, json.dumps({"identities": [identity]}))

@@ -56,13 +56,16 @@ def postgres(state: State, programs: Path, data: Path) -> Service:
 
 
 def s3(state: State, programs: Path, data: Path) -> Service:
+    keys = state_dir() / "keys"
     options = {
         "dir": data,
+        # The master's and the filer's own HTTP interfaces would bypass S3's login.
+        "disableHttp": "true",
         "ip": LOOPBACK,
         "ip.bind": LOOPBACK,
         "s3": "true",
         "s3.ip.bind": LOOPBACK,
-        "s3.config": state_dir() / "s3.json",
+        "s3.config": keys / "s3.json",
         "s3.port.iceberg": 0,
         "master.telemetry": "false",
         "master.volumeSizeLimitMB": 1024,
@@ -74,11 +77,9 @@ def s3(state: State, programs: Path, data: Path) -> Service:
         **{f"{part}.port": state.ports[part] for part in ("s3", "master", "volume", "filer")},
         **{name.replace(".", ".port."): state.ports[name] for name in GRPC_PORTS},
     }
-    command = [str(programs / "weed"), "server", *(f"-{name}={value}" for name, value in options.items())]
-    # Signing keys close the filer's and the volume server's own HTTP ports, which would bypass S3's login.
-    keys = ("SIGNING_KEY", "SIGNING_READ_KEY", "FILER_SIGNING_KEY", "FILER_SIGNING_READ_KEY")
-    signing = {f"WEED_JWT_{key}": state.secret("seaweed") for key in keys}
-    return Service("s3", command, lambda: _get(f"http://{state.address('s3')}/healthz") is not None, signing)
+    flags = [f"-{name}={value}" for name, value in options.items()]
+    command = [str(programs / "weed"), f"-config_dir={keys}", "server", *flags]
+    return Service("s3", command, lambda: _get(f"http://{state.address('s3')}/healthz") is not None)
 
 
 def airflow(state: State, environment: dict[str, str]) -> list[Service]:

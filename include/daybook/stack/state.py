@@ -7,6 +7,7 @@ import socket
 from base64 import urlsafe_b64encode
 from dataclasses import asdict, dataclass, field
 from datetime import UTC, date, datetime, timedelta
+from hashlib import sha256
 from pathlib import Path
 from secrets import token_hex
 from typing import Self
@@ -63,6 +64,10 @@ class State:
         write_private(self.path(), text)
         if self.spare_path().parent.exists():
             write_private(self.spare_path(), text)
+
+    def digest(self) -> str:
+        """Changes with anything that it has been given."""
+        return sha256(repr((self.overrides, self.connections, self.demo)).encode()).hexdigest()
 
     def secret(self, name: str) -> str:
         """Made on first use. It is hex, so that it needs no quoting in a URL or a shell."""

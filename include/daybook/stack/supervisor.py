@@ -131,6 +131,7 @@ class Supervisor:
             "environment": variables,
             "user": service.user,
             "priority": 1 if service.name in ("postgres", "s3") else 2,
+            "umask": "077",
             "autorestart": "true",
             "startretries": 100,  # after kill -9, Postgres cannot start until its old sessions have ended
             "stopsignal": service.stop_signal,

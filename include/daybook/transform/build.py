@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 
+from daybook.core import postgres
 from daybook.core.days import Days
 from daybook.core.errors import KeptBack, Refused
 from daybook.core.postgres import Connection
@@ -151,6 +152,7 @@ def _environment(site: Site, db: Connection, request: Request, build_id: int, gr
     new = loads.rows_loaded(db, after=last.mark if last else 0)
     is_bulk = new >= BULK_ROWS and new >= loads.rows_loaded(db) * BULK_SHARE
     return dbt.production_environment(site) | {
+        "PGOPTIONS": postgres.options(db),
         "DAYBOOK_EPOCH": str(build_id),
         "DAYBOOK_GROUND": ground,
         "DAYBOOK_PATCH": "" if request.full_refresh or is_bulk else "yes",

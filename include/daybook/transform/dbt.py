@@ -12,6 +12,7 @@ from daybook.core.environ import environment
 from daybook.core.errors import DaybookError
 from daybook.core.settings import Settings, state_dir
 from daybook.core.site import Site
+from daybook.transform import dbt_internals
 
 if TYPE_CHECKING:
     from dbt.cli.main import dbtRunnerResult
@@ -22,6 +23,8 @@ Builder = Callable[[list[str], dict[str, str], Any], "dbtRunnerResult"]
 # Models with this tag read published tables, so they are left to the DAGs that follow a publication.
 REPORTS = "tag:reports"
 SILENT = "--log-level=none"
+# The name of the folder for production's manifest, on a machine that does not build it.
+FETCHED = "production"
 TLS_OPTIONS = ("sslmode", "sslrootcert", "sslcert", "sslkey")
 
 
@@ -74,7 +77,7 @@ def production_environment(site: Site) -> dict[str, str]:
         "DBT_STATE": "",
         "DBT_LOG_LEVEL_FILE": "none",
         "DBT_USE_COLORS": "false",
-        "PGOPTIONS": postgres.OPTIONS,
+        "PGOPTIONS": postgres.options(),
     }
 
 
@@ -84,6 +87,7 @@ def run(
     """Run dbt in this process. Given a manifest, it does not read the project again."""
     from dbt.cli.main import dbtRunner
 
+    dbt_internals.spare_the_stack()
     with environment(variables):
         return dbtRunner(manifest=manifest, callbacks=[listener] if listener else None).invoke(arguments)
 

@@ -113,6 +113,13 @@ def past_failing_tests() -> Iterator[None]:
         BuildTask.MARK_DEPENDENT_ERRORS_STATUSES = original
 
 
+def spare_the_stack() -> None:
+    """dbt would inspect its callers' whole stack, many times a call, for one word in a warning."""
+    from dbt_common.behavior_flags import BehaviorFlagRendered
+
+    BehaviorFlagRendered._default_source = staticmethod(lambda: "dbt")
+
+
 def parsed_nodes(manifest: Any) -> dict[str, Node]:
     """Each node by its id."""
     nodes = {}

@@ -6,4 +6,6 @@ join pg_stat_activity as blocker on blocker.pid = any(pg_blocking_pids(waiter.pi
 where not wanted.granted
     and wanted.waitstart < now() - make_interval(secs => {seconds})
     and (waiter.usename, waiter.datname) = (current_user, current_database())
-    and blocker.usename = 'analyst'
+    and blocker.usename <> current_user
+    and pg_has_role(blocker.usesysid, to_regrole('analyst'), 'member')
+    and pg_has_role(blocker.usesysid, 'usage')

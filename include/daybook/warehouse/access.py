@@ -23,10 +23,6 @@ from daybook.warehouse.schemas import Place
 SHORTEST_VALUE = 3
 
 
-def grant_warehouse(administrator: Connection) -> None:
-    administrator.execute(sql_file(__file__, "grant_warehouse.sql"))
-
-
 def grant_analytics(db: Connection) -> None:
     if has_role(db, "analyst"):
         # These copies do not have their models' grants.

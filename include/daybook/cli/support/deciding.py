@@ -1,8 +1,8 @@
 """What the commands that make decisions share."""
 
-import getpass
 from collections.abc import Callable
 
+from daybook.cli.support.login import person
 from daybook.cli.support.output import console, step
 from daybook.core.errors import FAILED, OK, Refused
 from daybook.core.postgres import Connection
@@ -14,6 +14,7 @@ from daybook.operations.decisions import Target
 from daybook.orchestration.connections import open_site
 
 PREVIEWED_ITEMS = 20
+FORMER_WAREHOUSE = "The stack's own warehouse still has its rows. Delete it:  daybook warehouse drop-former"
 
 
 def decide(site: Site, propose: Callable[[Connection], Proposal], why: str, dry_run: bool) -> Decision | None:
@@ -25,7 +26,7 @@ def decide(site: Site, propose: Callable[[Connection], Proposal], why: str, dry_
         for check, item in proposal.items[:PREVIEWED_ITEMS]:
             console.print(f"    {check or 'row'}: {item}", style="dim")
         return None
-    decision = decisions.decide(site, propose, why, getpass.getuser())
+    decision = decisions.decide(site, propose, why, person())
     table = label(decision.source, decision.table_name)
     console.print(f"Decision {decision.decision_id}: {decision.kind} {table} {decision.subject}")
     return decision
@@ -62,12 +63,14 @@ def publish_now(site: Site, source: str) -> int:
 
 def finish_erasing(unreached: list[str]) -> int:
     """Wipe the local stack's files, and say what is left. Returns the exit code."""
-    from daybook.stack import local, wiping
-    from daybook.stack.state import State
+    from daybook.stack import compose, databases, local, wiping
 
-    if local.is_running():
+    if compose.is_in_use() or local.is_running():
+        state = compose.current_state()
         with step("Wipe the local data files"):
-            wiping.wipe_files(State.load())
+            wiping.wipe_files(state)
+        if databases.has_former_warehouse(state):
+            unreached = [*unreached, FORMER_WAREHOUSE]
     if not unreached:
         return OK
     console.print("Not all is gone. Deal with these, then run this command again:", *unreached, sep="\n", style="red")

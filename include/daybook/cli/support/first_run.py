@@ -21,8 +21,8 @@ from daybook.stack.demo import active_demo
 FOLLOWER_SECONDS = 300
 
 
-def first_run(site: Site, fills_demo: bool, password: str) -> int:
-    """`password` is what to print for the login. Returns the exit code."""
+def first_run(site: Site, fills_demo: bool, password: str, shell: str = "") -> int:
+    """`password` and `shell` are what to print for the login and for the commands. Returns the exit code."""
     airflow = Airflow()
     with step("Parse the DAGs"):
         for dag in [*site.daily_dags, WATCHDOG]:
@@ -34,7 +34,7 @@ def first_run(site: Site, fills_demo: bool, password: str) -> int:
         console.print("The warehouse is behind its lake. Bring it level:  daybook restore", style="yellow")
     elif demo and fills_demo and (exit_code := _publish_demo(site, airflow, demo)):
         return exit_code
-    _say_where_everything_is(site, airflow, password)
+    _say_where_everything_is(site, airflow, password, shell)
     return OK
 
 
@@ -73,15 +73,15 @@ def _wait_for_a_run(airflow: Airflow, dag: str, since: datetime) -> None:
             raise DaybookError(f"{dag} has not succeeded. Look at {airflow.url}/dags/{dag}.")
 
 
-def _say_where_everything_is(site: Site, airflow: Airflow, password: str) -> None:
+def _say_where_everything_is(site: Site, airflow: Airflow, password: str, shell: str) -> None:
     places = {
-        "Airflow": f"{airflow.url}  (log in as {os.environ['DAYBOOK_AIRFLOW_USER']} / {password})",
+        "Airflow": f"{airflow.url}  (log in as {airflow.user} / {password})",
         "dbt docs": f"{airflow.url}/daybook/dbt_docs",
         "Health": f"{airflow.url}/daybook/health  (or:  daybook health)",
     }
     for extension in load_extensions(site.settings.home):
         places |= {page.title: f"{airflow.url}/daybook/{page.path}" for page in extension.pages}
-    places["Shell"] = f"source {os.path.relpath(state_dir() / 'env.sh')}"
+    places["Shell"] = shell or f"source {os.path.relpath(state_dir() / 'env.sh')}"
     console.print(f"\nDaybook is up. Its first business day is {site.settings.start_date}.")
     for name, place in places.items():
         console.print(f"  {name:<9} {place}")

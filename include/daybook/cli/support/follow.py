@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 
 from daybook.cli.support.output import console
 from daybook.core.errors import FAILED, HELD, OK, WRONG_CALL, Refused
-from daybook.operations import run_notes
-from daybook.operations.airflow_api import DONE, FINISHED, THE_REST, Airflow, Dag, DagRun, Task, Unreachable
+from daybook.operations import logins, run_notes
+from daybook.operations.airflow_api import DONE, FINISHED, THE_REST, Airflow, Dag, DagRun, Task, Unreachable, paused
 
 T = TypeVar("T")
 MARKS = {"success": "✓", "failed": "✗", "skipped": "-"}
@@ -34,7 +34,7 @@ def known_dag(airflow: Airflow, dag_id: str) -> Dag:
 
 def require_unpaused(airflow: Airflow, dag: str) -> None:
     if known_dag(airflow, dag).is_paused:
-        airflow.require_unpaused(dag)
+        raise paused(dag)
 
 
 def polls(read: Callable[[], T], seconds: float) -> Iterator[T]:
@@ -51,7 +51,7 @@ def polls(read: Callable[[], T], seconds: float) -> Iterator[T]:
 
 
 def run_dag(dag: str, conf: dict[str, Any]) -> int:
-    airflow = Airflow()
+    airflow = logins.as_this_person()
     require_unpaused(airflow, dag)
     return follow(airflow, dag, airflow.trigger(dag, conf))
 

@@ -1,11 +1,18 @@
-"""The analyst's login, which says whose grants count."""
+"""Who runs a command, and the analyst's login, which says whose grants count."""
 
+import getpass
 import os
 
 from daybook.core.errors import Refused
 from daybook.core.postgres import connect, scalar
 
 VARIABLE = "DAYBOOK_ANALYST_URL"
+
+
+def person() -> str:
+    """Their login to Airflow, unless it is the one that everybody shares."""
+    login = os.environ.get("DAYBOOK_AIRFLOW_USER", "admin")
+    return getpass.getuser() if login == "admin" else login
 
 
 def analyst_url() -> str:

@@ -8,6 +8,7 @@ from datetime import date, time
 from itertools import islice
 from typing import Any
 
+from daybook.core import extras
 from daybook.core.sources import Layout
 from daybook.extract.files import grids
 from daybook.extract.text import names
@@ -21,6 +22,7 @@ def open_sheet(
     data: bytes, wanted: list[str] | None, numeric: Collection[str], layout: Layout
 ) -> tuple[list[str], int, grids.Rows]:
     """Its header, the line of that, and the rows below."""
+    extras.require("xlsx")
     from openpyxl import load_workbook
 
     # It warns of each style and extension that it does not keep.

@@ -8,6 +8,7 @@ from http import HTTPStatus
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
+from daybook.core import extras, relay
 from daybook.core.errors import Blocked, NotYet
 from daybook.core.site import Site
 from daybook.core.sources import HttpSource
@@ -19,8 +20,11 @@ class Client:
     """One API, with its login."""
 
     def __init__(self, site: Site, source: HttpSource) -> None:
+        extras.require("api")
         from dlt.sources.helpers.rest_client import RESTClient
 
+        relay.reach(source.url)
+        relay.reach(source.token_url or "")
         # dlt logs whole pages.
         logging.getLogger("dlt").disabled = True
         self.source = source

@@ -3,13 +3,45 @@
 import time
 from datetime import datetime
 
-from daybook.core.errors import NotYet
-from daybook.core.postgres import Connection, scalar, sql_file
+import psycopg
+
+from daybook.core.errors import Blocked, NotYet
+from daybook.core.postgres import Connection, scalar
+
+# Any one of these shows that a replica holds every commit made before an instant. No service allows them all.
+PROOFS = (
+    "select pg_last_xact_replay_timestamp() >= %s",
+    # An idle primary commits nothing. So it is enough to have replayed all that it had when it last spoke.
+    """
+    select last_msg_send_time >= %s and latest_end_lsn <= pg_last_wal_replay_lsn()
+    from pg_stat_wal_receiver where status = 'streaming'
+    """,
+    """
+    select least(now(), last_update_timestamp) - replica_lag_in_msec * interval '1 millisecond' >= %s
+    from aurora_replica_status() where server_id = aurora_db_instance_identifier()
+    """,
+)
 
 
 def has_reached(db: Connection, instant: datetime) -> bool:
     """Whether this server holds every commit made before that instant. A primary always does."""
-    return bool(scalar(db, sql_file(__file__, "replica_has_reached.sql", instant=instant)))
+    if not scalar(db, "select pg_is_in_recovery()"):
+        return True
+    refusals = []
+    for proof in PROOFS:
+        try:
+            if scalar(db, proof, [instant]):
+                return True
+        except psycopg.DatabaseError as error:
+            if db.broken:
+                raise
+            refusals.append(error.diag.message_primary)
+    if len(refusals) == len(PROOFS):
+        raise Blocked(
+            f"{db.info.host} is a replica that will not say how far it has come ({refusals[0]}), so a day might be"
+            " read short. Point the source's Connection at the primary."
+        )
+    return False
 
 
 def wait_for(db: Connection, source: str, instant: datetime, seconds: float) -> None:

@@ -21,6 +21,7 @@ from daybook.core.postgres import (
     definitions,
     joined,
     names,
+    options,
     scalar,
     scalars,
     sql,
@@ -68,6 +69,7 @@ class PostgresSnapshot(Snapshot):
         self._own_types = {name: column_types(db, Identifier(*table.origin)) for name, table in tables.items()}
         self.own_columns = {name: list(types) for name, types in self._own_types.items()}
         self._url = site.url_of(source.connection)
+        self._for_driver = conninfo(self._url, options(db))
         self._joining = [BEGIN, sql("set transaction snapshot {name}", name=name).as_string()]
 
     @contextmanager
@@ -219,7 +221,7 @@ class PostgresSnapshot(Snapshot):
         return spool
 
     def _batches(self, query: Composable) -> Iterator[pa.RecordBatch]:
-        with adbc.connect(conninfo(self._url), autocommit=True) as db, db.cursor() as cursor:
+        with adbc.connect(self._for_driver, autocommit=True) as db, db.cursor() as cursor:
             # A parallel scan would only hand every row from process to process once more.
             for statement in (*self._joining, "set local max_parallel_workers_per_gather = 0"):
                 cursor.executescript(statement)
@@ -272,5 +274,4 @@ def open_snapshot(site: Site, source: PostgresSource, last_day: date, erased: Ke
         with locks.observation(site) as observed_at:
             db.execute(BEGIN)
             name = scalar(db, "select pg_export_snapshot()")
-        db.execute("set local idle_in_transaction_session_timeout = 0")
         yield PostgresSnapshot(site, source, db, name, observed_at, erased)

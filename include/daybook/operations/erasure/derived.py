@@ -1,5 +1,7 @@
 """Blanks values in what models have made: the pipeline's and the analysts' tables, and their past in the lake."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Protocol
 
@@ -20,6 +22,15 @@ from daybook.warehouse.definitions import Definition
 from daybook.warehouse.schemas import Place
 
 AS_TEXT = Identifier("pg_temp", "as_text")
+HIDDEN = """
+    select
+        not has_schema_privilege(relnamespace, 'usage')
+        or not (has_table_privilege(pg_class.oid, 'select') and has_table_privilege(pg_class.oid, 'update')),
+        relforcerowsecurity
+    from pg_class join pg_namespace on pg_namespace.oid = relnamespace
+    where (nspname, relname) = (%s, %s)
+"""
+OPEN = "grant usage on schema {schema} to current_user; grant select, update on {table} to current_user"
 
 
 class Target(Protocol):
@@ -39,7 +50,8 @@ class Target(Protocol):
 def erase(site: Site, db: Connection, target: Target) -> tuple[list[Place], list[str]]:
     """Returns the tables that hold it or once did, and a sentence for each file that could not be read."""
     with db.transaction():
-        held = [table for table in tables(db) if _blank(db, table.relation, _definition(db, table), target)]
+        with every_row(db):
+            held = [table for table in tables(db) if _blank(db, table.relation, _definition(db, table), target)]
         # What a model makes of a null may be other than a null.
         plans.distrust(db, [table.name for table in held])
         _publish(site, db, held)
@@ -55,6 +67,24 @@ def erase(site: Site, db: Connection, target: Target) -> tuple[list[Place], list
 def tables(db: Connection, kinds: str = "r") -> list[Place]:
     """All of these kinds of relation but raw and the ledger."""
     return [Place(*row) for row in db.execute(sql_file(__file__, "derived_tables.sql", kinds=list(kinds)))]
+
+
+@contextmanager
+def every_row(db: Connection) -> Iterator[None]:
+    """A table's owner may have hidden it, or some of its rows, even from themselves. No other session sees those."""
+    with db.transaction():
+        forced = []
+        for table in tables(db, kinds="rm"):
+            [(is_closed, is_forced)] = db.execute(HIDDEN, [table.schema, table.table])
+            if is_closed:
+                db.execute(sql(OPEN, schema=Identifier(table.schema), table=table.relation))
+            if is_forced:
+                forced.append(table)
+        for table in forced:
+            db.execute(sql("alter table {table} no force row level security", table=table.relation))
+        yield
+        for table in forced:
+            db.execute(sql("alter table {table} force row level security", table=table.relation))
 
 
 def _definition(db: Connection, table: Place) -> Definition:

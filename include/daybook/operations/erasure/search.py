@@ -20,9 +20,11 @@ def search(site: Site, db: Connection, person: Person) -> list[str]:
                 f"{table.raw_name}.{column} has one of the values. List it as personal in"
                 f" include/sources/{table.source}.yml, and erase those rows of {table.name} by their own keys."
             )
-    for place in derived.tables(db, kinds="rm"):
-        for column in _columns(db, place, person):
-            found.append(f"{place.name}.{column} has one of the values. Mend its input, or blank it by hand.")
+    with derived.every_row(db):
+        for place in derived.tables(db, kinds="rm"):
+            for column in _columns(db, place, person):
+                remedy = "Mend its input, or blank it by hand. If it is a materialized view, refresh it."
+                found.append(f"{place.name}.{column} has one of the values. {remedy}")
     reports = [f"{site.reports.url}/{path}" for path in _reports(site, person)]
     return found + [f"{url} has one of the values. Write it again, or delete it." for url in reports]
 

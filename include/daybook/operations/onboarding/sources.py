@@ -10,14 +10,13 @@ from zoneinfo import ZoneInfo
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
 
+from daybook.core import extras
 from daybook.core.config import checking
 from daybook.core.contracts import OF_SOURCES, contracted_dags
 from daybook.core.errors import DaybookError, NotYet, Refused
 from daybook.core.postgres import Connection, connect, scalars
 from daybook.core.site import Site
 from daybook.core.sources import KINDS, Layout, PostgresSource, Source, Spelling
-from daybook.extract.mysql import connecting
-from daybook.extract.mysql.catalog import MySqlCatalog
 from daybook.extract.postgres.catalog import PostgresCatalog
 from daybook.extract.postgres.log import setup
 from daybook.ledger import erasure, landings, slots
@@ -43,6 +42,10 @@ class Survey:
 def survey(name: str, url: str, schemas: list[str], in_dbt: set[str]) -> Survey:
     head = {"connection": f"source_{name}"}
     if url.startswith(("mysql://", "mariadb://")):
+        extras.require("mysql")
+        from daybook.extract.mysql import connecting
+        from daybook.extract.mysql.catalog import MySqlCatalog
+
         try:
             with connecting.connect(url) as db:
                 choices = choose(MySqlCatalog(db), name, schemas, in_dbt)
