@@ -1,5 +1,6 @@
 """Airflow's REST API, for callers that cannot afford to import Airflow."""
 
+import getpass
 import os
 import re
 from collections.abc import Iterator
@@ -190,10 +191,10 @@ class Airflow:
     def trigger(self, dag: str, conf: dict[str, Any], who: str | None = None, note: str | None = None) -> str:
         """Start a run with no logical date, since two runs cannot share one. Returns its id.
 
-        The id starts with its days, and ends with who started it.
+        The id starts with its days. People may share a login, so by default it ends with the user of this machine.
         """
         days = "_to_".join(dict.fromkeys(filter(None, [conf.get("business_date"), conf.get("end_date")])))
-        person = re.sub(r"[^A-Za-z0-9_-]", "_", who or self.user)
+        person = re.sub(r"[^A-Za-z0-9_-]", "_", who or getpass.getuser())
         run_id = "__".join(filter(None, ["manual", days, f"{datetime.now(UTC):%Y%m%dT%H%M%S.%f}", person]))
         body = {"dag_run_id": run_id, "logical_date": None, "conf": conf, "note": note}
         if self.call("POST", "dags", dag, "dagRuns", body=body) is None:
