@@ -125,11 +125,15 @@ def test_cleaning_keeps_the_runs_that_an_input_needs_and_fails_aloud(live, pager
     stamp = live.home / ".daybook/airflow/logs/cleaned"
     stamp.unlink(missing_ok=True)
 
-    live.metadata("create table in_the_way (id integer references log); insert into in_the_way select id from log")
+    # By default, Airflow passes over this kind of error. It cleans the other tables, in any order.
+    live.metadata(
+        "create function refuse() returns trigger language plpgsql as 'begin raise insufficient_privilege; end';"
+        " create trigger in_the_way before delete on log execute function refuse()"
+    )
     try:
         assert live.wait(live.trigger("platform_watchdog"), "platform_watchdog") == "failed"
     finally:
-        live.metadata("drop table in_the_way")
+        live.metadata("drop function refuse cascade")
     assert eventually(lambda: heard(pager, "platform_watchdog failed at clean"))
     assert not stamp.exists()
     assert live.metadata("select dag_id from dag_run where dag_id like 'orders%%'") == [("orders_daily",)]

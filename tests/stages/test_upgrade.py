@@ -40,6 +40,7 @@ with suppress(Blocked):
 @pytest.mark.parametrize("is_lost_first", [False, True])
 def test_the_lake_the_ledger_and_the_warehouse_of_format_1_carry_on(world, tmp_path, is_lost_first):
     releases.check_out("0.1.0", tmp_path)
+    releases.install_what_it_lacks(tmp_path)
     (tmp_path / "dbt_project/models/marts/spend.sql").write_text(upgrade.MART)
     for customer_id in (1, 2):
         world.customer(customer_id, 1, "new", email=f"customer{customer_id}@example.com")

@@ -1,9 +1,12 @@
 """Earlier releases of Daybook, taken from the repository's history."""
 
 import io
+import platform
 import shutil
 import subprocess
+import sys
 import tarfile
+from pathlib import Path
 
 import pytest
 
@@ -18,6 +21,15 @@ def check_out(release, folder):
         pytest.skip(f"this copy of the repository lacks the commit of {release}")
     with tarfile.open(fileobj=io.BytesIO(result.stdout)) as archive:
         archive.extractall(folder, filter="data")
+
+
+def install_what_it_lacks(folder):
+    """So that this Python can run 0.1.0 from that folder."""
+    if platform.machine() == "aarch64":
+        pytest.skip("0.1.0 needs pgpq, which has no wheel for Linux on Arm")
+    uv = Path(sys.executable).with_name("uv")
+    options = ["--quiet", "--no-deps", f"--python={sys.executable}", f"--target={folder}"]
+    subprocess.run([uv, "pip", "install", *options, "pgpq==0.12.0"], check=True)
 
 
 def pull(release, folder):
