@@ -105,13 +105,23 @@ def test_it_reaches_tables_that_an_analyst_has_hidden(world):
             set role cy;
             create table cy.forced as select '{EMAIL}'::text as mail;
             create table cy.closed as table cy.forced;
+            create table cy.audited as table cy.forced;
+            create table cy.ruled as table cy.forced;
+            create table cy.a_log (mail text);
+            create function cy.log() returns trigger language plpgsql
+                as 'begin insert into cy.a_log values (old.mail); return new; end';
+            create trigger logs before update on cy.audited for each row execute function cy.log();
+            create rule never as on update to cy.ruled do instead nothing;
             alter table cy.forced enable row level security, force row level security;
             revoke all on cy.closed from cy;
             revoke all on schema cy from cy;
             reset role
         """)
         assert erase_first_customer(world).unreached == []
-        assert db.execute("table cy.forced union all table cy.closed").fetchall() == [(None,), (None,)]
+        held = " union all ".join(f"table cy.{name}" for name in ("forced", "closed", "audited", "ruled", "a_log"))
+        assert db.execute(held).fetchall() == [(None,)] * 4
+        db.execute("update cy.audited set mail = 'new'")
+        assert db.execute("table cy.a_log").fetchall() == [(None,)]
         assert db.execute("select relname from pg_class where relforcerowsecurity").fetchall() == [("forced",)]
 
 

@@ -22,15 +22,6 @@ from daybook.warehouse.definitions import Definition
 from daybook.warehouse.schemas import Place
 
 AS_TEXT = Identifier("pg_temp", "as_text")
-HIDDEN = """
-    select
-        not has_schema_privilege(relnamespace, 'usage')
-        or not (has_table_privilege(pg_class.oid, 'select') and has_table_privilege(pg_class.oid, 'update')),
-        relforcerowsecurity
-    from pg_class join pg_namespace on pg_namespace.oid = relnamespace
-    where (nspname, relname) = (%s, %s)
-"""
-OPEN = "grant usage on schema {schema} to current_user; grant select, update on {table} to current_user"
 
 
 class Target(Protocol):
@@ -71,20 +62,17 @@ def tables(db: Connection, kinds: str = "r") -> list[Place]:
 
 @contextmanager
 def every_row(db: Connection) -> Iterator[None]:
-    """A table's owner may have hidden it, or some of its rows, even from themselves. No other session sees those."""
+    """A table's owner may have hidden or guarded its rows. No other session sees them without that."""
     with db.transaction():
-        forced = []
-        for table in tables(db, kinds="rm"):
-            [(is_closed, is_forced)] = db.execute(HIDDEN, [table.schema, table.table])
-            if is_closed:
-                db.execute(sql(OPEN, schema=Identifier(table.schema), table=table.relation))
-            if is_forced:
-                forced.append(table)
-        for table in forced:
-            db.execute(sql("alter table {table} no force row level security", table=table.relation))
+        found = tables(db, kinds="rm")
+        parts = {"schemas": [each.schema for each in found], "tables": [each.table for each in found]}
+        obstacles = db.execute(sql_file(__file__, "obstacles.sql", **parts)).fetchall()
+        for lift, _ in obstacles:
+            db.execute(lift)
         yield
-        for table in forced:
-            db.execute(sql("alter table {table} force row level security", table=table.relation))
+        for _, put_back in obstacles:
+            if put_back:
+                db.execute(put_back)
 
 
 def _definition(db: Connection, table: Place) -> Definition:
