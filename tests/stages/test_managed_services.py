@@ -33,6 +33,8 @@ def test_an_administrator_who_is_no_superuser_makes_a_warehouse_that_works(world
         text = file.read_text()
         assert outside.create_warehouse(boss, "sales").read_text() == text
         assert stat.S_IMODE(file.stat().st_mode) == 0o600
+        with pytest.raises(Refused, match="has the role pipeline already"):
+            outside.create_warehouse(boss, "sale")
         file.unlink()
         with pytest.raises(Refused, match="has the role pipeline already"):
             outside.create_warehouse(boss, "other")
@@ -100,6 +102,11 @@ def test_an_administrators_password_that_is_not_encoded_is_refused_and_not_quote
     with pytest.raises(Refused) as refusal:
         outside.create_warehouse(f"postgresql://boss:{password}@127.0.0.1:1/postgres", "sales")
     assert str(refusal.value) == outside.HOW_TO_WRITE
+
+
+def test_another_roles_url_keeps_the_servers_options_and_none_of_the_login():
+    shared = "postgresql://analyst@db/sales?password=hidden&sslmode=verify-full&sslkey=/shared.key"
+    assert outside.login_url(shared, "ana", "own") == "postgresql://ana:own@db/sales?sslmode=verify-full"
 
 
 def test_a_warehouse_that_another_has_replaced_is_noticed_and_only_then_dropped(world):

@@ -1,11 +1,12 @@
 """A warehouse on a server that the stack does not run."""
 
 import re
+import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from secrets import token_hex
-from urllib.parse import quote, urlsplit
+from urllib.parse import quote, unquote, urlsplit
 
 import psycopg
 
@@ -19,6 +20,8 @@ from daybook.warehouse import administration
 
 LOGIN = re.compile(r"postgres(ql)?://[^@/?#\[\]\s]+@[^@#\s]+")
 HOW_TO_WRITE = "Write the login as postgresql://USER:PASSWORD@HOST:PORT/DATABASE, with the password percent-encoded."
+# The options of a URL that belong to its login, and not to its server.
+OF_THE_LOGIN = {"user", "password", "passfile", "sslcert", "sslkey", "sslpassword"}
 CONNECTIONS = {"pipeline": "WAREHOUSE", "analyst": "ANALYST", "reader": "READER"}
 
 
@@ -39,7 +42,10 @@ def create_warehouse(url: str, name: str) -> Path:
 
 
 def _is_begun(db: Connection, file: Path, url: str) -> bool:
-    return file.exists() and url.rpartition("@")[2] in file.read_text() and has_role(db, "pipeline")
+    if not file.exists():
+        return False
+    warehouses = {word.rpartition("@")[2] for word in shlex.split(file.read_text())}
+    return url.rpartition("@")[2] in warehouses and has_role(db, "pipeline")
 
 
 def _require_room(db: Connection, file: Path, name: str) -> None:
@@ -67,7 +73,9 @@ def login_url(url: str, role: str, password: str, database: str | None = None) -
     """The same server and options, for another role."""
     address = urlsplit(url)
     path = f"/{quote(database, safe='')}" if database else address.path
-    return address._replace(netloc=f"{role}:{password}@{address.netloc.rpartition('@')[2]}", path=path).geturl()
+    server = address.netloc.rpartition("@")[2]
+    options = [each for each in address.query.split("&") if unquote(each.partition("=")[0]) not in OF_THE_LOGIN]
+    return address._replace(netloc=f"{role}:{password}@{server}", path=path, query="&".join(options)).geturl()
 
 
 @contextmanager

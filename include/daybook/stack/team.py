@@ -9,7 +9,6 @@ from secrets import token_hex
 from daybook.core.errors import Refused
 from daybook.core.settings import VARIABLES, Settings, state_dir
 from daybook.operations import logins
-from daybook.operations.airflow_api import Airflow
 from daybook.stack import databases, outside, shell
 from daybook.stack.environment import QUIET, analyst_environment
 from daybook.stack.state import State, write_private
@@ -26,7 +25,7 @@ eval "$(PATH="$PWD/.daybook/venv/bin:$PATH:"{commands} daybook analyst shell)"
 
 def add(state: State, name: str, administrator: str | None, is_operator: bool | None) -> Path:
     """Returns the file to hand over. One who is there already gets new passwords, and by default keeps their roles."""
-    airflow = Airflow()
+    airflow = logins.as_this_person()
     if is_operator is None:
         is_operator = "Operator" in logins.roles_of(airflow, name)
     password = token_hex(32)
@@ -51,11 +50,10 @@ def add(state: State, name: str, administrator: str | None, is_operator: bool | 
 
 def remove(state: State, name: str, administrator: str | None) -> None:
     """Also from the stack's own Postgres, if they were added before the warehouse moved."""
-    own = state.database_url("postgres", "warehouse")
     servers = [_administrator(state, administrator)]
     if administrator and databases.has_former_warehouse(state):
-        servers.append((own, "warehouse"))
-    was_known = logins.remove(Airflow(), name, "analyst")
+        servers.append((state.database_url("postgres", "warehouse"), "warehouse"))
+    was_known = logins.remove(logins.as_this_person(), name, "analyst")
     for server in servers:
         with outside.administrator(*server) as db:
             was_known |= administration.shut_out_analyst(db, name)
