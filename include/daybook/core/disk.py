@@ -7,6 +7,8 @@ from pathlib import Path
 
 # The kernel writes older changes out by itself, as a rule within half a minute.
 RECENT_SECONDS = 600
+# Under Compose, SeaweedFS keeps the log of its elections to itself. That holds nothing of the lake.
+ELECTIONS = "m9333"
 
 
 def flush(path: Path) -> None:
@@ -21,7 +23,8 @@ def flush_recent(folder: Path) -> None:
     """Whichever process wrote them. That may be renaming and deleting files meanwhile."""
     since = time.time() - RECENT_SECONDS
     for path in (folder, *folder.rglob("*")):
-        # Under Compose, SeaweedFS keeps its election log to itself. That holds nothing of the lake.
-        with suppress(FileNotFoundError, PermissionError):
+        if path.is_relative_to(folder / ELECTIONS):
+            continue
+        with suppress(FileNotFoundError):
             if path.stat().st_mtime > since:
                 flush(path)
