@@ -14,9 +14,9 @@ if TYPE_CHECKING:
     from daybook.core.extensions import Demo as Demo
     from daybook.core.extensions import Extension as Extension
     from daybook.core.extensions import Page as Page
+    from daybook.core.file_forms import Spelling as Spelling
     from daybook.core.settings import Settings as Settings
     from daybook.core.site import Site as Site
-    from daybook.core.sources import Spelling as Spelling
     from daybook.extract.files.reader import read_file as read_file
     from daybook.orchestration import tasks as tasks
     from daybook.orchestration.connections import open_site as open_site
@@ -46,7 +46,7 @@ _MODULES = {
     "render_page": "web.pages",
     "open_page": "web.pages",
     "read_file": "extract.files.reader",
-    "Spelling": "core.sources",
+    "Spelling": "core.file_forms",
 }
 PUBLIC = ["tasks", *_MODULES]
 

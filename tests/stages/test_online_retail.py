@@ -6,8 +6,8 @@ from decimal import Decimal
 import pytest
 
 from daybook.core.errors import Blocked
+from daybook.core.file_forms import Spelling
 from daybook.core.postgres import connect
-from daybook.core.sources import Spelling
 from include.shop import online_retail
 from tests.support.project import ROOT
 

@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from daybook.core.errors import Blocked
-from daybook.core.sources import Layout, Spelling
+from daybook.core.file_forms import Layout, Spelling
 from daybook.extract.files.reader import read_file
 from daybook.operations.onboarding import samples
 

@@ -10,7 +10,7 @@ from babel.numbers import format_currency
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from daybook.core.sources import Spelling
+from daybook.core.file_forms import Spelling
 from daybook.extract.text.columns import to_types
 from daybook.extract.text.texts import BadInput, Texts
 

@@ -25,10 +25,11 @@ def main(command: str, *arguments: str) -> int:
     settings = state.remember({"0": False, "1": True}.get(os.environ.get("DEMO", "")))
     os.environ.update(environment(state, settings))
 
-    if command in ("init", "state"):
+    if command == "init":
         _save(state)
-        if command == "state":
-            print(State.path().read_text())
+    elif command == "state":
+        _save(state)
+        print(State.path().read_text())
     elif command == "password":
         print(state.password("admin"))
     elif command == "bootstrap":

@@ -11,8 +11,9 @@ from daybook.cli.support.options import find_source
 from daybook.cli.support.output import console, step
 from daybook.core.config import checking
 from daybook.core.errors import Refused
+from daybook.core.file_forms import Layout, Spelling
 from daybook.core.site import Site
-from daybook.core.sources import Layout, PostgresSource, Spelling
+from daybook.core.sources import PostgresSource
 from daybook.orchestration.connections import open_site
 
 app = typer.Typer(help="Add and remove sources.", no_args_is_help=True)

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from daybook.core.sources import Layout
+from daybook.core.file_forms import Layout
 from daybook.extract.files import grids
 from daybook.extract.text.texts import BadInput
 

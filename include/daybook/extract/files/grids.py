@@ -7,7 +7,7 @@ from itertools import islice
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from daybook.core.sources import Layout
+from daybook.core.file_forms import Layout
 from daybook.extract.text import names
 from daybook.extract.text.texts import BadInput, Texts, refuse_any
 

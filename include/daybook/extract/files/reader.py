@@ -16,7 +16,7 @@ import pyarrow.parquet as pq
 import webencodings
 
 from daybook.core.errors import Blocked
-from daybook.core.sources import Layout, Spelling
+from daybook.core.file_forms import Layout, Spelling
 from daybook.extract.files import grids
 from daybook.extract.files.delimited import open_csv
 from daybook.extract.files.totals import require_no_summary

@@ -6,7 +6,7 @@ from math import isclose
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from daybook.core.sources import Layout
+from daybook.core.file_forms import Layout
 from daybook.extract.text.numbers import is_number
 from daybook.extract.text.texts import BadInput
 

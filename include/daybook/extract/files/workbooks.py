@@ -9,7 +9,7 @@ from itertools import islice
 from typing import Any
 
 from daybook.core import extras
-from daybook.core.sources import Layout
+from daybook.core.file_forms import Layout
 from daybook.extract.files import grids
 from daybook.extract.text import names
 from daybook.extract.text.texts import SURE_POINT, BadInput

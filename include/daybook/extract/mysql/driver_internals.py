@@ -1,6 +1,6 @@
 """Reads the rows of a one-column result straight from PyMySQL's buffer, which it does not promise to keep.
 
-The driver makes several objects for each row, and that was most of a first load's time. A packet is three bytes of
+The driver makes several objects for each row, which costs a tenth of a first load's time. A packet is three bytes of
 length, one of sequence, and then the value with its own length. Whatever is not such a row is left to the driver.
 """
 

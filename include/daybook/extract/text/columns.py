@@ -5,7 +5,7 @@ from zoneinfo import ZoneInfo
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from daybook.core.sources import Spelling
+from daybook.core.file_forms import Spelling
 from daybook.extract.text import money, numbers, time_columns
 from daybook.extract.text.texts import BadInput, BadValue, Texts, convert_each, refuse_any
 

@@ -11,7 +11,7 @@ from zoneinfo import ZoneInfo
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from daybook.core.sources import Spelling
+from daybook.core.file_forms import Spelling
 from daybook.extract.text import times
 from daybook.extract.text.texts import convert_each, refusal
 

@@ -11,7 +11,8 @@ import pyarrow.compute as pc
 
 from daybook.core import pgtypes
 from daybook.core.errors import Refused
-from daybook.core.sources import FILE_DATE, FILE_ROW, Layout, Spelling
+from daybook.core.file_forms import Layout, Spelling
+from daybook.core.sources import FILE_DATE, FILE_ROW
 from daybook.extract.files.reader import MAX_BYTES, explained, read_file, read_texts
 from daybook.extract.text.columns import to_types
 from daybook.extract.text.texts import BadInput, BadValue, Texts

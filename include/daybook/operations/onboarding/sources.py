@@ -14,9 +14,10 @@ from daybook.core import extras
 from daybook.core.config import checking
 from daybook.core.contracts import OF_SOURCES, contracted_dags
 from daybook.core.errors import DaybookError, NotYet, Refused
+from daybook.core.file_forms import Layout, Spelling
 from daybook.core.postgres import Connection, connect, scalars
 from daybook.core.site import Site
-from daybook.core.sources import KINDS, Layout, PostgresSource, Source, Spelling
+from daybook.core.sources import KINDS, PostgresSource, Source
 from daybook.extract.postgres.catalog import PostgresCatalog
 from daybook.extract.postgres.log import setup
 from daybook.ledger import erasure, landings, slots
