@@ -9,10 +9,8 @@ x-daybook: &daybook
     - keys:/etc/seaweedfs
     # Only to be flushed to disk before a publication.
     - s3:/s3:ro
-    - ./daybook.yml:/project/daybook.yml:ro
-    - ./dags:/project/dags:ro
-    - ./dbt_project:/project/dbt_project:ro
-    - ./include:/project/include:ro
+    # The whole folder: a file that is mounted by itself would stay as it was when an editor or git replaces it.
+    - .:/project:ro
   environment:
     DAYBOOK_HOME: /project
     DAYBOOK_STATE_DIR: /state

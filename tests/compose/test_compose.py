@@ -107,6 +107,11 @@ def test_make_up_gives_the_host_its_commands(stack):
     stack.assert_matches_the_shop()
 
 
+def test_the_containers_see_a_settings_file_that_an_editor_has_replaced(stack):
+    stack.sh("sed -i '$a keep_days: 91' daybook.yml")
+    assert "keep_days: 91" in stack.compose("exec", "-T", "scheduler", "cat", "/project/daybook.yml")
+
+
 def test_the_demo_takes_under_a_gigabyte_of_volumes(stack):
     places = {"scheduler": "/state", "postgres": "/var/lib/postgresql", "s3": "/data"}
     sizes = {
@@ -164,7 +169,8 @@ def test_down_and_up_keep_the_data_also_for_a_user_who_is_not_root(stack):
     before = oracle.everything(stack.reader_url)
     stack.compose("down")
     as_user = hand_to_nobody(stack)
-    stack.start_with([*as_user, stack.daybook, "up", "--compose"])
+    # Until `daybook down`, it needs no --compose.
+    stack.start_with([*as_user, stack.daybook, "up"])
     assert oracle.everything(stack.reader_url) == before
     stack.sh(shlex.join([*as_user, "daybook", "run", str(FIRST), "--source=shop", "--reextract"]))
     assert "ERROR=0" in stack.sh(shlex.join([*as_user, "dbt", "run", "--select=dm_sales"]))

@@ -14,7 +14,7 @@ from daybook.stack.state import State
 
 # SeaweedFS looks for its configuration here, so every container has the volume `keys` at this path.
 KEYS = Path("/etc/seaweedfs")
-MOUNTED = ("daybook.yml", "dags", "dbt_project", "include")
+PROJECT = ("daybook.yml", "dags", "dbt_project", "include")
 UNUSED = {"target", "logs", "__pycache__", ".user.yml"}
 
 
@@ -53,10 +53,12 @@ def _load_state() -> State:
 
 def _require_readable_project() -> None:
     """The containers run as a user of their own, for whom a private folder would look empty."""
-    for mounted in (home() / name for name in MOUNTED):
-        for path in (mounted, *mounted.rglob("*")):
+    remedy = f"chmod a+rx . && chmod -R a+rX {' '.join(PROJECT)}"
+    if not os.access(home(), os.R_OK | os.X_OK):
+        raise Refused(f"The containers cannot read the project's folder. Run:  {remedy}")
+    for part in (home() / name for name in PROJECT):
+        for path in (part, *part.rglob("*")):
             if UNUSED.isdisjoint(path.parts) and path.exists() and not os.access(path, os.R_OK):
-                remedy = f"chmod -R a+rX {' '.join(MOUNTED)}"
                 raise Refused(f"The containers cannot read {path.relative_to(home())}. Run:  {remedy}")
 
 

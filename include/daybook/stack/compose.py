@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+from pathlib import Path
 
 from daybook.core.errors import DaybookError, Refused
 from daybook.core.settings import home, state_dir
@@ -42,6 +43,7 @@ def start(demo: bool | None) -> State:
     # Production's manifest is in a volume.
     variables = environment(state, settings) | {"DBT_STATE": str(state_dir() / dbt.FETCHED)}
     write_shell_files(variables)
+    _marker().touch()
     os.environ.update(variables)
     bootstrap.document_models(open_site(settings))
     return state
@@ -49,11 +51,16 @@ def start(demo: bool | None) -> State:
 
 def stop() -> None:
     _compose("--profile=celery", "down")
+    _marker().unlink(missing_ok=True)
 
 
 def is_in_use() -> bool:
-    """Under Compose the state is in a volume, and this machine has only env.sh."""
-    return (state_dir() / "env.sh").exists() and not State.path().exists()
+    """From `start` until `stop`, every command means this stack."""
+    return _marker().exists()
+
+
+def _marker() -> Path:
+    return state_dir() / "under-compose"
 
 
 def read_state() -> State:
