@@ -16,6 +16,8 @@ SAMPLE_KEYS = 10
 SAMPLE_VALUES = 3
 VALUE_LENGTH = 40
 FIX = "Fix it at the source, or fix the model, and run again."
+# A column's name, and one of its values.
+Cell = tuple[str, str | None]
 
 
 @dataclass(frozen=True)
@@ -69,11 +71,12 @@ def next_step(failing: Failing) -> str:
 
 def sample(candidate: Candidate, failing: Failing) -> str:
     """The first few rows, for a page."""
+    cells = [list(zip(failing.shown, row.values, strict=True)) for row in failing.rows[:SAMPLE_KEYS]]
+    texts = _harmless(candidate, failing, [cell for row in cells for cell in row])
     rows = []
-    for place, row in enumerate(failing.rows[:SAMPLE_KEYS]):
+    for place, row in enumerate(cells):
         key = {"key": failing.keys[place]} if failing.keys else {}
-        values = [(name, value) for name, value in zip(failing.shown, row.values, strict=True) if name not in key]
-        rows.append(key | {name: _harmless(candidate, failing, name, value) for name, value in values})
+        rows.append(key | {name: texts[name, value] for name, value in row if name not in key})
     return json.dumps([row for row in rows if row], ensure_ascii=False)
 
 
@@ -88,19 +91,30 @@ def _keys(failing: Failing) -> str:
 
 
 def _values(candidate: Candidate, failing: Failing) -> list[str]:
+    distinct = {
+        column: list(dict.fromkeys(row.values[place] for row in failing.rows))
+        for place, column in enumerate(failing.shown)
+    }
+    cells = [(column, value) for column, values in distinct.items() for value in values[:SAMPLE_VALUES]]
+    texts = _harmless(candidate, failing, cells)
     described = []
-    for place, column in enumerate(failing.shown):
-        values = list(dict.fromkeys(row.values[place] for row in failing.rows))
-        texts = [_harmless(candidate, failing, column, value) for value in values[:SAMPLE_VALUES]]
+    for column, values in distinct.items():
+        first = dict.fromkeys(texts[column, value] for value in values[:SAMPLE_VALUES])
         more = ["..."] if len(values) > SAMPLE_VALUES else []
-        described.append(f"{column} {', '.join([*dict.fromkeys(texts), *more])}")
+        described.append(f"{column} {', '.join([*first, *more])}")
     return described
 
 
-def _harmless(candidate: Candidate, failing: Failing, column: str, value: str | None) -> str:
-    type_ = column_types(candidate.db, failing.model.relation)[column]
+def _harmless(candidate: Candidate, failing: Failing, cells: list[Cell]) -> dict[Cell, str]:
+    """What may be shown for each."""
+    types = column_types(candidate.db, failing.model.relation)
     behind = [table for table in candidate.site.tables if table.raw_name in failing.model.inputs]
-    return "[personal]" if value and access.is_personal(candidate.db, behind, value, type_) else _short(value)
+    values = {(value, types[column]) for column, value in cells if value}
+    personal = access.personal_among(candidate.db, behind, list(values))
+    return {
+        (column, value): "[personal]" if (value, types[column]) in personal else _short(value)
+        for column, value in cells
+    }
 
 
 def _short(value: str | None) -> str:

@@ -1,6 +1,7 @@
 """What the roles `analyst` and `reader` may do. A warehouse need not have either."""
 
 import re
+from itertools import compress
 
 from psycopg.sql import Composed, Identifier
 
@@ -21,6 +22,8 @@ from daybook.warehouse import raw, schemas
 from daybook.warehouse.schemas import Place
 
 SHORTEST_VALUE = 3
+# A value as text, and its type.
+Typed = tuple[str, str]
 
 
 def grant_analytics(db: Connection) -> None:
@@ -78,13 +81,29 @@ def without_personal(db: Connection, tables: list[Table], message: str) -> str:
     return message
 
 
-def is_personal(db: Connection, tables: list[Table], value: str, type_: str) -> bool:
-    """Whether a model's value may have been made from a personal one. A text need only overlap with it."""
+def personal_among(db: Connection, tables: list[Table], values: list[Typed]) -> set[Typed]:
+    """Those of a model's values that may have been made from a personal one. Each table is scanned once."""
+    found = set()
+    for table in tables:
+        columns = _readable_personal(db, table)
+        if not (columns and values):
+            continue
+        tests = (joined((_is_made_from(each, column) for column in columns), " or ") for each in values)
+        answers = joined(sql("bool_or({test})", test=test) for test in tests)
+        matches = scalar(db, sql("select array[{answers}] from {versions}", answers=answers, versions=table.versions))
+        found |= set(compress(values, matches))
+    return found
+
+
+def _is_made_from(typed: Typed, column: str) -> Composed:
+    """A number must equal the column's value. A text need only overlap with it."""
+    value, type_ = typed
+    # Changing the case takes most of a scan's time.
+    has_letters = value.lower() != value.upper()
+    own = sql("lower({name}::text)" if has_letters else "{name}::text", name=Identifier(column))
     is_number = type_.startswith(("numeric", "bigint", "integer", "smallint", "double", "real", "boolean"))
-    overlaps = "strpos(own, {value}) > 0 or length(own) >= {shortest} and strpos({value}, own) > 0"
-    test = sql("own = {value}" if is_number else overlaps, value=value.lower(), shortest=SHORTEST_VALUE)
-    query = "select exists (select from ({values}) as personal (own) where {test})"
-    return any(scalar(db, sql(query, values=values, test=test)) for values in _personal_values(db, tables))
+    overlaps = "strpos({own}, {value}) > 0 or length({own}) >= {shortest} and strpos({value}, {own}) > 0"
+    return sql("{own} = {value}" if is_number else overlaps, own=own, value=value.lower(), shortest=SHORTEST_VALUE)
 
 
 def share_a_value(db: Connection, tables: list[Table], relation: Identifier, column: str) -> bool:

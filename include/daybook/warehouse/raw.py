@@ -57,6 +57,8 @@ def is_empty(db: Connection, table: Table) -> bool:
 
 def settle(db: Connection, table: Table, load_id: int) -> None:
     """Make the raw table a mirror again, after this load has appended to it or flagged versions."""
+    # Statistics know nothing of this load, and would have Postgres scan all of raw for it.
+    db.execute("set local enable_seqscan = off")
     keys = "select distinct {key} from {versions} where _load_id = {load_id} or _decided_in = {load_id}"
     _settle(db, table, sql(keys, key=names(table.key), versions=table.versions, load_id=load_id))
 

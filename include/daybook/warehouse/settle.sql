@@ -1,5 +1,6 @@
 -- Leave in the raw table only the latest version of each of these keys, unless it is a tombstone or in quarantine.
 create temp table settling on commit drop as {keys};
+reset enable_seqscan;
 analyze settling;
 
 create temp table misplaced on commit drop as

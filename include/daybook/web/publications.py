@@ -46,7 +46,7 @@ def for_a_page(site: Site, db: Connection, record: PublicationRecord, is_backwar
     def harmless(label: str | None, type_: str) -> str | None:
         if not label or len(label) <= CURRENCY_LENGTH:
             return label
-        return PERSONAL if access.is_personal(db, site.tables, label, type_) else label
+        return PERSONAL if access.personal_among(db, site.tables, [(label, type_)]) else label
 
     def hidden(figures: Figures) -> Figures:
         return replace(figures, day=harmless(figures.day, "date"), group=harmless(figures.group, "text"))
