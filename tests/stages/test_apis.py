@@ -124,8 +124,13 @@ def test_every_record_is_read(world, answer, table, expected):
             {"paginator": {"type": "offset", "limit": 2}},
             "it has 4 records, and its pages gave 3",
         ),
+        (
+            lambda asked: {"data": ROWS[:100], "paging": {"after": "b"}},
+            {"paginator": {"type": "cursor", "cursor_path": "pagin.after"}},
+            "no `pagin.after`, but has `paging.after`",
+        ),
     ],
-    ids=["link", "flag", "total", "error", "same page", "deep", "pages", "page 0", "shifted"],
+    ids=["link", "flag", "total", "error", "same page", "deep", "pages", "page 0", "shifted", "mistyped"],
 )
 def test_a_day_that_may_be_short_lands_nothing(world, answer, table, cause):
     with pytest.raises(Blocked, match=cause):

@@ -134,10 +134,14 @@ def test_a_corrected_file_replaces_the_rows_of_the_earlier_one(world, drop):
 
 @pytest.mark.parametrize(
     ("row", "cause"),
-    [("2,lots,", r"b\.csv, line 2: amount is 'lots'"), ("1,2,", r"a\.csv and .*b\.csv: payout_id 1 is there twice")],
+    [
+        ("2,lots,", r"b\.csv, line 2: amount is 'lots'"),
+        ("1,2,", r"a\.csv and .*b\.csv: payout_id 1 is there twice"),
+        ("2,€2,", r"amount is in £ in .*a\.csv, and in € in .*b\.csv"),
+    ],
 )
 def test_one_bad_file_lands_nothing(world, drop, row, cause):
-    drop(1, "a.csv", "payout_id,amount,paid_on\n1,1,\n")
+    drop(1, "a.csv", "payout_id,amount,paid_on\n1,£1,\n")
     drop(1, "b.csv", f"payout_id,amount,paid_on\n{row}\n")
     with pytest.raises(Blocked, match=cause):
         world.extract(1, source="bank")

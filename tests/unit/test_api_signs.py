@@ -37,3 +37,16 @@ def test_an_error_is_told_from_an_empty_day(body, field):
 )
 def test_a_page_that_says_there_is_more_is_told_from_the_last(body, headers, field):
     assert signs.more_in(body, headers, {}, has_records=True, asked="/rows?cursor=asked") == ([field] if field else [])
+
+
+@pytest.mark.parametrize(
+    ("body", "path", "fields"),
+    [
+        ({"paging": {"after": "abc"}}, "pagin.after", ["paging.after"]),
+        ({"scroll_id": "abc"}, "scrol_id", ["scroll_id"]),
+        ({"paging": {"after": None}}, "$.paging.after", []),
+        ({"prev_cursor": "abc"}, "next_cursor", []),
+    ],
+)
+def test_a_mistyped_path_is_told_from_the_end(body, path, fields):
+    assert signs.likely_meant(body, path) == fields

@@ -22,6 +22,7 @@ from daybook.extract.files.drops import Drop, File
 from daybook.extract.landing import Landing
 from daybook.extract.protocol import Keys, Request
 from daybook.extract.spool import Spool
+from daybook.extract.text import money
 from daybook.lake import arrow, paths
 from daybook.ledger import loads
 
@@ -51,6 +52,7 @@ class FileExtractor:
             for day, files in drop.files(request.days_of(name)).items():
                 if files:
                     parts = [self._rows(file, staged) for file in files]
+                    _require_one_currency(files, parts)
                     if not request.is_again:
                         self._require_none_emptied(drop.table, day, files, parts)
                     keyed = _numbered if drop.table.is_numbered else _one_row_a_key
@@ -140,6 +142,18 @@ class _ReadDay:
     day: date
     files: list[File]
     spool: Spool
+
+
+def _require_one_currency(files: list[File], parts: list[pa.Table]) -> None:
+    first: dict[str, tuple[str, File]] = {}
+    for file, part in zip(files, parts, strict=True):
+        for column, currency in money.currencies_of(part).items():
+            earlier, other = first.setdefault(column, (currency, file))
+            if currency != earlier:
+                raise Blocked(
+                    f"{column} is in {earlier} in {other.path}, and in {currency} in {file.path}."
+                    " Put the currency in its own column, or declare a table for each currency."
+                )
 
 
 def _numbered(table: FileTable, day: date, files: list[File], parts: list[pa.Table]) -> pa.Table:

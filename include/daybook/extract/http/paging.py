@@ -22,6 +22,7 @@ from daybook.extract.text.texts import BadInput
 MAX_PAGES = 100_000
 WORDS: dict[str, bool | None] = {"true": True, "false": False, "null": None, "none": None, "~": None, "": None}
 BY_POSITION = ("offset", "page_number")
+PATHS = ("cursor_path", "next_url_path")
 CHECK = "Check the table's `paginator`"
 
 
@@ -90,6 +91,8 @@ class Paging:
             self.request.url = response.url.partition("?")[0]
             if not self._has_next(page):
                 self._require_the_end(page, unquote_plus(response.url))
+                if len(seen) == 1 and page.records:
+                    self._require_no_slip(page)
                 return
             self.paginator.update_request(self.request)
         raise BadInput(None, f"its pages never end. {CHECK}")
@@ -151,6 +154,16 @@ class Paging:
             if field not in self.table.not_paging:
                 remedy = f"{CHECK}; or if that field means something else, list it under `not_paging`"
                 raise BadInput(None, f"its last page says in `{field}` that there is more. {remedy}")
+
+    def _require_no_slip(self, only_page: Page) -> None:
+        """To a paginator, a path that is mistyped looks like the end."""
+        options = self.table.paginator
+        if "has_more_path" in options:
+            return
+        for option in options.keys() & PATHS:
+            for field in signs.likely_meant(only_page.body, options[option]):
+                if field not in self.table.not_paging:
+                    raise BadInput(None, f"its first page has no `{options[option]}`, but has `{field}`. {CHECK}")
 
 
 def _typed(option: str) -> int | bool | str | None:

@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from difflib import get_close_matches
 from typing import Any
 
 from daybook.core.sources import ApiTable
 
 DEPTH = 3
+# One letter wrong in five. "prev_cursor" is less like "next_cursor" than that.
+ALIKE = 0.8
 # These are held against a field's name in small letters, without its punctuation.
 HAS_MORE = re.compile(r"(has|is)?more(results|records|items|data|pages|available)?|hasnext(page)?")
 NEXT = re.compile(r"(odata)?next(page|records)?(url|uri|link|cursor|token|offset)?|continuationtoken")
@@ -56,6 +59,15 @@ def more_in(body: Any, headers: Any, links: dict[str, Any], has_records: bool, a
     linked += [path for path, _, value in fields if isinstance(value, list) and any(map(_is_next_link, value))]
     linked += [name for name, value in headers.items() if value and NEXT_HEADER.fullmatch(_word(name))]
     return [*linked, "Link"] if "next" in links else linked
+
+
+def likely_meant(body: Any, path: str) -> list[str]:
+    """If a page lacks that path, the fields that lead on and are called much like it."""
+    fields = list(_fields(body))
+    if any(path.removeprefix("$.") == own for own, _, _ in fields):
+        return []
+    name = _word(path.rpartition(".")[2])
+    return [own for own, word, value in fields if _leads_on(value) and get_close_matches(word, [name], cutoff=ALIKE)]
 
 
 def pages_in(body: Any) -> int:

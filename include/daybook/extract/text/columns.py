@@ -33,11 +33,11 @@ def to_types(
 
 def _typed(texts: Texts, types: dict[str, pa.DataType], zone: ZoneInfo, spelling: Spelling) -> pa.Table:
     columns = {name: _with_nulls(values, types[name], spelling) for name, values in texts.columns.items()}
-    numeric = {
-        name: money.as_signed_digits(name, values, spelling.negative)
-        for name, values in columns.items()
-        if numbers.is_number(types[name])
-    }
+    numeric = {}
+    currencies = {}
+    for name, values in columns.items():
+        if numbers.is_number(types[name]):
+            numeric[name], currencies[name] = money.as_signed_digits(name, values, spelling.negative)
     temporal = {name: values for name, values in columns.items() if pa.types.is_temporal(types[name])}
 
     def may_have_three_decimals(name: str) -> bool:
@@ -54,7 +54,7 @@ def _typed(texts: Texts, types: dict[str, pa.DataType], zone: ZoneInfo, spelling
         elif name not in temporal:
             has_nul = pc.match_substring(values, "\0")
             refuse_any(name, values, has_nul, "has a NUL character, which Postgres cannot store. Remove it")
-    return pa.table(columns)
+    return money.with_currencies(pa.table(columns), currencies)
 
 
 def _with_nulls(values: pa.Array, type_: pa.DataType, spelling: Spelling) -> pa.Array:

@@ -1,5 +1,6 @@
 """What finance writes around a number: its currency, and its sign."""
 
+import json
 import re
 import unicodedata
 
@@ -20,12 +21,13 @@ SIDES = re.compile(r"(?<![a-z])(cr|dr|db)\b\.?", re.IGNORECASE)
 # Currencies whose usual mark is neither a symbol nor their code.
 WORDS = re.compile("kr|rs?|rm|rp|zł|kč|ft|lei|s?fr|tl|ksh|грн|лв|円|元|원|\u0440\u0443\u0431", re.IGNORECASE)
 NO_NUMBER = "is not a number"
+CURRENCIES = b"currencies"
 
 
-def as_signed_digits(name: str, values: pa.Array, negative: str | None) -> pa.Array:
-    """Each value with no more than a minus before its digits. `negative` is CR or DR, if those are used."""
+def as_signed_digits(name: str, values: pa.Array, negative: str | None) -> tuple[pa.Array, str | None]:
+    """Each value with no more than a minus before its digits, and their currency. `negative` is CR or DR, if used."""
     if pc.all(pc.match_substring_regex(values, PLAIN), min_count=0).as_py():
-        return values
+        return values, None
     parts = pc.extract_regex(pc.replace_substring_regex(values, NO_CENTS, r"\1\2"), PARTS)
     refuse_any(name, values, pc.and_(values.is_valid(), parts.is_null()), NO_NUMBER)
     before, digits, after = parts.flatten()
@@ -45,7 +47,17 @@ def as_signed_digits(name: str, values: pa.Array, negative: str | None) -> pa.Ar
         except ValueError as error:
             raise BadValue(name, values, pc.index(frames.indices, place).as_py(), str(error)) from None
         signs.append(sign)
-    return pc.binary_join_element_wise(pa.array(signs, pa.string()).take(frames.indices), digits, "")
+    return pc.binary_join_element_wise(pa.array(signs, pa.string()).take(frames.indices), digits, ""), currency
+
+
+def with_currencies(table: pa.Table, currencies: dict[str, str | None]) -> pa.Table:
+    """Note each column's currency, where the values named one."""
+    named = {name: currency for name, currency in currencies.items() if currency}
+    return table.replace_schema_metadata({CURRENCIES: json.dumps(named)})
+
+
+def currencies_of(table: pa.Table) -> dict[str, str]:
+    return dict(json.loads((table.schema.metadata or {}).get(CURRENCIES, "{}")))
 
 
 def has_currency(values: pa.Array) -> bool:
