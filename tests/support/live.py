@@ -102,6 +102,9 @@ class Live(Shop):
         with self.start(command) as process:
             try:
                 output, _ = process.communicate(timeout=seconds)
+            except subprocess.TimeoutExpired as error:
+                error.add_note((error.output or b"").decode(errors="replace"))
+                raise
             finally:
                 process.kill()
         assert process.returncode == exit_code, output
