@@ -1,15 +1,25 @@
-"""`make bench` runs every case, `make bench CASE=ingest` one. Figures are merged into .daybook/bench.json."""
+"""`make bench` runs the main cases, `make bench CASE=ingest` any one. Figures are merged into .daybook/bench.json."""
 
 import json
 import os
 import sys
+import time
 from pathlib import Path
 
-from benchmarks import ingest, mysql, past, scheduled, sources, today
+from benchmarks import commands, growth, ingest, mysql, past, race, sources, stock, today, wide
 from daybook.stack.environment import QUIET
 
-CASES = {
+MAIN = {
+    "sqlmesh": race.against_sqlmesh,
     "ingest": ingest.against_peers,
+    "reconcile": ingest.reconciliation,
+    "reread": ingest.rereading,
+    "wide": wide.against_dbt,
+    "day_at_10x": growth.at_ten_times,
+}
+# With these, a run would take hours.
+MORE = {
+    "commands": commands.each_size,
     "scale": ingest.at_ten_times,
     "mysql": mysql.against_dlt,
     "sources": sources.each_kind,
@@ -17,31 +27,26 @@ CASES = {
     "past": past.each_size,
     "log": today.the_log,
     "refreshes": today.storage_of_refreshes,
-    **scheduled.CASES,
+    "cosmos": stock.against_cosmos,
 }
+CASES = MAIN | MORE
 RESULTS = Path(".daybook/bench.json").resolve()
 
 
 def main(names: list[str]) -> None:
-    # A ratio's name selects the case that measures it.
-    chosen = {
-        next((case for case in sorted(CASES, key=len, reverse=True) if name.startswith(case)), None) for name in names
-    }
-    if None in chosen:
-        sys.exit(f"CASE must be one of: {', '.join(CASES)}.")
+    if set(names) - {*CASES, "all"}:
+        sys.exit(f"CASE must be `all`, or some of: {', '.join(CASES)}.")
     for name in [name for name in os.environ if name.startswith(("DAYBOOK_", "AIRFLOW", "DBT_"))]:
         del os.environ[name]
     os.environ.update(QUIET)
-    with scheduled.Bench() as bench:
-        for name, case in CASES.items():
-            if name in chosen or not names:
-                print(f"== {name}", flush=True)
-                figures = {
-                    key: round(value, 2) for key, value in (case(bench) if name in scheduled.CASES else case()).items()
-                }
-                print(*(f"{key:42}{value:>10,}" for key, value in figures.items()), sep="\n", flush=True)
-                earlier = json.loads(RESULTS.read_text()) if RESULTS.exists() else {}
-                RESULTS.write_text(json.dumps(earlier | figures, indent=2) + "\n")
+    for name in CASES if "all" in names else names or MAIN:
+        print(f"== {name}", flush=True)
+        started = time.monotonic()
+        figures = {key: round(value, 2) for key, value in CASES[name]().items()}
+        print(*(f"{key:42}{value:>10,}" for key, value in figures.items()), sep="\n")
+        print(f"This case took {(time.monotonic() - started) / 60:.1f} minutes.", flush=True)
+        earlier = json.loads(RESULTS.read_text()) if RESULTS.exists() else {}
+        RESULTS.write_text(json.dumps(earlier | figures, indent=2) + "\n")
 
 
 if __name__ == "__main__":

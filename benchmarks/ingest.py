@@ -4,19 +4,23 @@ import os
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from statistics import median
 
 import yaml
 
+from benchmarks.platform import PEERS, peers_python, seconds
 from daybook.extract.reconcile import reconcile
+from daybook.load.loading import load
 from daybook.stack import programs
 from tests.support.storage import Storage
 from tests.support.world import World
 
-PEERS = Path(__file__).with_name("peers")
+DLT_WAYS = ("dlt", "dlt_csv", "dlt_stream")
+ROUNDS = 3
+REREADS = 60
 ORDERS = """
     insert into orders
     select n, nullif(n * 7919 % 400000, 0), (array['placed', 'paid', 'shipped', 'delivered'])[1 + n % 4],
@@ -25,13 +29,6 @@ ORDERS = """
     from generate_series(1::bigint, {rows}) as n,
         lateral (select timestamptz '2026-03-01 00:00Z' + n::float / {rows} * interval '719h' as placed_at) as placed
 """
-
-
-def peers_python() -> Path:
-    folder, uv = Path(".daybook/peers").resolve(), Path(sys.executable).with_name("uv")
-    subprocess.run([uv, "venv", "--quiet", "--allow-existing", "--python", sys.executable, folder], check=True)
-    subprocess.run([uv, "pip", "install", "--quiet", "--python", folder, "-r", PEERS / "requirements.txt"], check=True)
-    return folder / "bin" / "python"
 
 
 @contextmanager
@@ -68,33 +65,53 @@ def timed(world: World, python: Path | str, way: str, expected: list[tuple] | No
     arrived = "raw_shop.orders" if way == "daybook" else "peer.orders"
     expected = expected or world.shop(f"{totals} orders")
     assert world.warehouse(f"{totals} {arrived}") == expected, f"{way} disagrees with the source"
-    seconds, megabytes = map(float, output.split()[-2:])
-    print(f"  {way}: {seconds:.2f} s, {megabytes:.0f} MB", flush=True)
+    taken, megabytes = map(float, output.split()[-2:])
+    print(f"  {way}: {taken:.2f} s, {megabytes:.0f} MB", flush=True)
     world.settings = world.settings.model_copy(update={"lake_url": environment["DAYBOOK_LAKE_URL"]})
-    return seconds, megabytes
+    return taken, megabytes
 
 
 def against_peers() -> dict[str, float]:
-    peers = peers_python()
-    ways = ("daybook", "dlt", "dlt_without_s3", "copy_pipe")
+    """Each of dlt's settings is tried once, and the fastest goes on."""
+
+    def one_round(ways: Iterable[str]) -> dict[str, tuple[float, float]]:
+        return {way: timed(world, sys.executable if way == "daybook" else peers_python(), way) for way in ways}
+
     with shop_of(2_000_000) as world:
-        rounds = [
-            {way: timed(world, sys.executable if way == "daybook" else peers, way) for way in ways} for _ in range(5)
-        ]
-        seconds = {way: median(each[way][0] for each in rounds) for way in ways}
-        seconds["pandas"] = timed(world, peers, "pandas")[0]
-    ratios = {f"ingest_vs_{way}": each / seconds["daybook"] for way, each in seconds.items() if way != "daybook"}
+        first = one_round(["daybook", "apitap", "copy_pipe", *DLT_WAYS])
+        dlt = min(DLT_WAYS, key=first.__getitem__)
+        ways = {"daybook": "daybook", "apitap": "apitap", "copy_pipe": "copy_pipe", "dlt": dlt}
+        rounds = [first, *(one_round(ways.values()) for _ in range(ROUNDS - 1))]
+    taken = {name: median(each[way][0] for each in rounds) for name, way in ways.items()}
+    ratios = {f"ingest_vs_{name}": each / taken["daybook"] for name, each in taken.items() if name != "daybook"}
     memory = {"ingest_2m_megabytes": max(each["daybook"][1] for each in rounds)}
-    return ratios | {f"ingest_{way}_seconds": each for way, each in seconds.items()} | memory
+    return ratios | {f"ingest_{name}_seconds": each for name, each in taken.items()} | memory
 
 
 def at_ten_times() -> dict[str, float]:
     with shop_of(20_000_000) as world:
-        seconds, megabytes = timed(world, sys.executable, "daybook")
+        taken, megabytes = timed(world, sys.executable, "daybook")
+    return {"ingest_20m_seconds": taken, "ingest_20m_megabytes": megabytes}
+
+
+def reconciliation() -> dict[str, float]:
+    def compare() -> None:
+        assert reconcile(world.site, world.site.sources["shop"]) == "the warehouse matches the source"
+
     with shop_of(5_000_000) as world:
         ingest, _ = timed(world, sys.executable, "daybook")
         world.warehouse("vacuum analyze raw_shop.orders")
-        started = time.perf_counter()
-        assert reconcile(world.site, world.site.sources["shop"]) == "the warehouse matches the source"
-        share = (time.perf_counter() - started) / ingest
-    return {"ingest_20m_seconds": seconds, "ingest_20m_megabytes": megabytes, "reconcile_share_of_ingest": share}
+        compared = seconds(compare)
+    return {"reconcile_share_of_ingest": compared / ingest, "reconcile_5m_seconds": compared}
+
+
+def rereading() -> dict[str, float]:
+    """Raw has that one day and no other, so nothing hides its growth."""
+    size = "select sum(pg_total_relation_size(each)) from unnest('{raw_shop.orders,versions_shop.orders}'::regclass[]) each"
+    with shop_of(150_000) as world:
+        sizes = []
+        for _ in range(1 + REREADS):
+            world.extract(15, reextract=True)
+            load(world.site)
+            sizes.append(world.warehouse(size)[0][0])
+    return {"reread_growth": float(sizes[-1] / sizes[0])}

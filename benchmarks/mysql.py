@@ -4,7 +4,8 @@ import os
 import sys
 from statistics import median
 
-from benchmarks.ingest import peers_python, shop_of, timed
+from benchmarks.ingest import shop_of, timed
+from benchmarks.platform import peers_python
 from tests.support.databases import Database, mysql_server
 
 ROWS = 2_000_000

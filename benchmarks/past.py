@@ -1,9 +1,8 @@
 """A day behind a shut gate, and the commands that read the past, at a small and a large size. These have no peer."""
 
-import time
-from collections.abc import Callable
 from contextlib import suppress
 
+from benchmarks.platform import seconds
 from daybook.core.errors import KeptBack
 from daybook.core.site import Site
 from daybook.operations.comparing.preview import preview
@@ -15,12 +14,6 @@ from tests.support.two_sources import shown
 from tests.support.world import World
 
 DAYS = 10
-
-
-def seconds(work: Callable[[], object]) -> float:
-    started = time.perf_counter()
-    work()
-    return time.perf_counter() - started
 
 
 def trade(world: World, day: int, orders: int) -> None:

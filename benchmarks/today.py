@@ -6,8 +6,8 @@ from datetime import UTC, datetime, timedelta
 from statistics import median
 from zoneinfo import ZoneInfo
 
-from benchmarks.ingest import PEERS, peers_python, shop_of
-from benchmarks.past import seconds
+from benchmarks.ingest import shop_of
+from benchmarks.platform import PEERS, peers_python, seconds
 from daybook.core.postgres import connect
 from daybook.extract.reconcile import reconcile
 from daybook.load.loading import load

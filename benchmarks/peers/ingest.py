@@ -1,6 +1,5 @@
 """One way to copy `orders` into an indexed table, timed after its imports. Prints seconds and peak megabytes."""
 
-import io
 import os
 import resource
 import sys
@@ -37,7 +36,7 @@ def daybook() -> Job:
     return job
 
 
-def dlt(through_s3: bool = True) -> Job:
+def dlt(through_s3: bool = True, file_format: str = "parquet", return_type: str = "arrow") -> Job:
     """connectorx into Arrow, Parquet files, and ADBC's binary COPY. Its Postgres destination cannot read from S3,
     so the files that it has already written are uploaded as they are, which is the least that the S3 step can cost."""
     import boto3
@@ -54,10 +53,10 @@ def dlt(through_s3: bool = True) -> Job:
                 "orders",
                 backend="connectorx",
                 reflection_level="full_with_precision",
-                backend_kwargs={"conn": SOURCE},
+                backend_kwargs={"conn": SOURCE, "return_type": return_type},
                 write_disposition="append",
             )
-            pipeline.extract(orders, loader_file_format="parquet")
+            pipeline.extract(orders, loader_file_format=file_format)
             pipeline.normalize()
             if through_s3:
                 client = boto3.client("s3")
@@ -96,19 +95,16 @@ def dlt_merge() -> Job:
     return job
 
 
-def pandas() -> Job:
-    import boto3
-    import pandas as pd
-    from sqlalchemy import create_engine
+def apitap() -> Job:
+    """It has no way from S3 to Postgres, so it copies the source twice."""
+    import apitap
 
     def job() -> None:
-        client, file = boto3.client("s3"), io.BytesIO()
-        source, target = (create_engine(url.replace("://", "+psycopg2://")) for url in (SOURCE, TARGET))
-        pd.read_sql("select * from orders", source).to_parquet(file)
-        client.put_object(Bucket=BUCKET, Key=f"{PREFIX}/orders.parquet", Body=file.getvalue())
-        landed = client.get_object(Bucket=BUCKET, Key=f"{PREFIX}/orders.parquet")["Body"].read()
         execute("create schema peer")
-        pd.read_parquet(io.BytesIO(landed)).to_sql("orders", target, schema="peer", index=False, chunksize=50_000)
+        apitap.transfer(
+            SOURCE, f"s3://{BUCKET}/{PREFIX}?format=parquet&endpoint={os.environ['AWS_ENDPOINT_URL']}", "orders"
+        )
+        apitap.transfer(SOURCE, TARGET, "orders", dest_table="peer.orders")
         execute("create index on peer.orders (order_id)")
 
     return job
@@ -136,9 +132,11 @@ if __name__ == "__main__":
     ways = {
         "daybook": daybook,
         "dlt": dlt,
+        "dlt_csv": lambda: dlt(file_format="csv"),
+        "dlt_stream": lambda: dlt(return_type="arrow_stream"),
         "dlt_without_s3": lambda: dlt(False),
         "dlt_merge": dlt_merge,
-        "pandas": pandas,
+        "apitap": apitap,
         "copy_pipe": copy_pipe,
     }
     run = ways[sys.argv[1]]()

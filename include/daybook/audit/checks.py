@@ -16,7 +16,7 @@ from daybook.core.errors import Refused
 from daybook.core.postgres import Connection, names, sql
 from daybook.core.site import Site
 from daybook.core.sources import Table
-from daybook.ledger import builds, findings, loads, publications
+from daybook.ledger import builds, findings, loads, plans, publications
 from daybook.ledger.builds import Build, Model
 from daybook.ledger.findings import BAD_SUITE, BROKEN, Finding
 from daybook.ledger.gates import Gates
@@ -97,9 +97,10 @@ def _without_its_model(candidate: Candidate, file: SuiteFile, model: Model) -> I
 def _changed_rows(db: Connection, model: Model) -> Composable | None:
     """They are read once for each scope, so they are looked up once, and copied."""
     state = builds.model_state(db, model)
-    if state == "published":
+    # One that no change has reached is judged like any whole build, because its suite may have changed.
+    if state == "published" and model.name in plans.patchable(db):
         return None
-    if state == "rebuilt" or not model.key:
+    if state != "changed" or not model.key:
         return model.relation
     _drop_changed_rows(db)
     copy = Identifier(schemas.AUDIT, CHANGED_ROWS)

@@ -19,17 +19,17 @@ UNUSED = {"target", "logs", "__pycache__", ".user.yml"}
 
 
 def main(command: str, *arguments: str) -> int:
-    if command in ("init", "state"):
+    is_first_step = command in ("init", "state")
+    if is_first_step:
         _require_readable_project()
     state = _load_state()
     settings = state.remember({"0": False, "1": True}.get(os.environ.get("DEMO", "")))
     os.environ.update(environment(state, settings))
 
-    if command == "init":
+    if is_first_step:
         _save(state)
-    elif command == "state":
-        _save(state)
-        print(State.path().read_text())
+        if command == "state":
+            print(State.path().read_text())
     elif command == "password":
         print(state.password("admin"))
     elif command == "bootstrap":

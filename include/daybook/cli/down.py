@@ -11,7 +11,7 @@ def down(compose: Compose = False) -> None:
 
     require_project()
     with local.exclusively(), step("Stop the stack"):
-        if compose or containers.is_in_use():
+        if compose or containers.is_running():
             containers.stop()
         else:
             local.stop()

@@ -28,7 +28,7 @@ def start(demo: bool | None, in_compose: bool) -> int:
     from daybook.stack import compose, local
     from daybook.stack.state import State
 
-    if in_compose or compose.is_in_use():
+    if in_compose or compose.is_running():
         state = compose.start(demo)
         return first_run(open_site(), state.demo, os.environ["DAYBOOK_AIRFLOW_PASSWORD"])
     with local.exclusively():
@@ -37,5 +37,6 @@ def start(demo: bool | None, in_compose: bool) -> int:
         for name, value in state.overrides.items():
             note = f"{name} is {value}, from {VARIABLES[name]}, until you give that another value or none."
             console.print(note, style="dim")
+        compose.give_way_to_local()
         local.start(state, settings, step)
         return first_run(open_site(settings), state.demo, os.environ["DAYBOOK_AIRFLOW_PASSWORD"])

@@ -9,8 +9,12 @@ from typing import IO, Any
 
 from botocore.exceptions import ClientError
 
-from daybook.core import disk, s3_login
+from daybook.core import disk, s3_login, s3_parts
 
+ONE_REQUEST_BYTES = 4 << 30
+TO_DELETE_OLD_VERSIONS = (
+    "s3:ListBucketVersions, s3:DeleteObjectVersion, s3:ListBucketMultipartUploads and s3:AbortMultipartUpload"
+)
 LOST_A_RACE = ("PreconditionFailed", "ConditionalRequestConflict")
 
 
@@ -63,7 +67,7 @@ class Store:
         """Write the object only if it still has that ETag, or is still absent. False if another writer came first."""
         condition = {"IfMatch": etag} if etag else {"IfNoneMatch": "*"}
         try:
-            self._put(path, file, **condition)
+            self._put(path, file, condition)
         except ClientError as error:
             if error.response["Error"]["Code"] in LOST_A_RACE:
                 return False
@@ -74,13 +78,21 @@ class Store:
         return bytes(self.client.get_object(**self.address(path))["Body"].read())
 
     def write(self, path: str, body: bytes | IO[bytes], content_type: str = "application/octet-stream") -> None:
-        self._put(path, io.BytesIO(body) if isinstance(body, bytes) else body, ContentType=content_type)
+        self._put(path, io.BytesIO(body) if isinstance(body, bytes) else body, {}, ContentType=content_type)
 
-    def _put(self, path: str, file: IO[bytes], **options: str) -> None:
-        """A bucket with Object Lock refuses a write that has no checksum."""
-        digest = file_digest(file, "md5").digest()  # type: ignore[arg-type]
+    def _put(self, path: str, file: IO[bytes], condition: dict[str, str], **options: str) -> None:
+        size = file.seek(0, io.SEEK_END)
         file.seek(0)
-        self.client.put_object(**self.address(path), Body=file, ContentMD5=b64encode(digest).decode(), **options)
+        if size > ONE_REQUEST_BYTES:
+            s3_parts.write(self.client, self.address(path), file, size, condition)
+            return
+        # A bucket with Object Lock refuses a write that has no checksum.
+        digest = b64encode(file_digest(file, "md5").digest()).decode()  # type: ignore[arg-type]
+        file.seek(0)
+        self.client.put_object(**self.address(path), Body=file, ContentMD5=digest, **condition, **options)
+
+    def copy(self, path: str, to: str) -> None:
+        self.client.copy(self.address(path), **self.address(to))
 
     def delete(self, path: str) -> None:
         self.client.delete_object(**self.address(path))
@@ -90,13 +102,14 @@ class Store:
             self.delete(path)
 
     def delete_old_versions(self, prefix: str) -> None:
-        """In a bucket with versioning, a write or a delete only hides what was there."""
+        """In a bucket with versioning, a write or a delete only hides what was there. Unfinished writes go too."""
         paginator = self.client.get_paginator("list_object_versions")
         pages = paginator.paginate(Bucket=self.bucket, Prefix=self.prefix + prefix)
         versions = [each for page in pages for each in page.get("Versions", ())]
         for version in versions:
             if not version["IsLatest"]:
                 self.client.delete_object(Bucket=self.bucket, Key=version["Key"], VersionId=version["VersionId"])
+        s3_parts.delete_unfinished(self.client, self.bucket, self.prefix + prefix)
 
     def write_json(self, path: str, value: Any) -> None:
         self.write(path, json.dumps(value, default=str).encode(), "application/json")

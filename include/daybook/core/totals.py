@@ -23,6 +23,9 @@ class Totals:
         for column, value in other.sums.items():
             self.sums[column] = EXACT.add(self.sums.get(column, 0), value)
 
+    def subtract(self, other: Self) -> None:
+        self.add(type(self)(-other.rows, {column: value.copy_negate() for column, value in other.sums.items()}))
+
     def has_same_sum(self, other: Self, column: str) -> bool:
         """As in Postgres, NaN equals NaN."""
         mine = self.sums.get(column, Decimal(0))

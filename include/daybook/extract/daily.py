@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from datetime import date
+from itertools import chain
 
 from daybook.core.days import Days, last_ended
 from daybook.core.errors import Refused
@@ -9,7 +10,7 @@ from daybook.core.site import Site
 from daybook.core.sources import Source
 from daybook.extract.kinds import extractor_of
 from daybook.extract.protocol import Request
-from daybook.ledger import decisions, findings, loads, locks
+from daybook.ledger import decisions, extracts, findings, landings, loads, locks
 from daybook.ledger.coverage import coverage
 
 
@@ -47,10 +48,17 @@ def extract_today(site: Site, source: Source) -> str:
 def _land(site: Site, source: Source, wanted: list[date], last_day: date, is_scheduled: bool, is_again: bool) -> str:
     extractor = extractor_of(site, source)
     with locks.extracting(site) as db:
-        reaches_now = source.can_read_today and last_day >= last_ended(site.settings, locks.present(db))
+        yesterday = last_ended(site.settings, locks.present(db))
+        reaches_now = source.can_read_today and last_day >= yesterday
         blocking = findings.blocking_keys(db, source.name)
         unread = loads.unread_days_by_table(db, source)
         if not (wanted or reaches_now or blocking or unread or extractor.has_more_to_read(db)):
             return "published already, so the source was left alone"
         erased = decisions.erased_keys(db, source.name)
-        return extractor.land(Request(wanted, is_scheduled, blocking, erased, unread, reaches_now, is_again))
+        first_day = min([yesterday, *wanted, *chain(*unread.values())])
+        with extracts.noted(db, source.name, first_day) as extract_id:
+            summary = extractor.land(Request(wanted, is_scheduled, blocking, erased, unread, reaches_now, is_again))
+            # No load follows a refresh that has found nothing.
+            if reaches_now and not landings.are_waiting(db, source.name):
+                extracts.forget(db, extract_id)
+        return summary

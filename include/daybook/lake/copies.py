@@ -20,8 +20,6 @@ from daybook.core.s3 import Store
 SCHEMA = pa.schema([("image", pa.large_string()), ("copies", pa.int64())])
 METADATA = b"daybook"
 
-Rows = list[tuple[str, int]]
-
 
 @dataclass(frozen=True)
 class Header:
@@ -35,14 +33,14 @@ class Unreadable(Blocked):
     """A file that is not as it was written."""
 
 
-def write(lake: Store, path: str, header: Header, chunks: Iterable[Rows]) -> None:
+def write(lake: Store, path: str, header: Header, batches: Iterable[pa.RecordBatch]) -> None:
     # Statistics and dictionaries would only repeat the rows, and Arrow's own schema the header.
     options = {"compression": "zstd", "write_page_checksum": True, "write_statistics": False, "use_dictionary": False}
     with TemporaryFile() as file:
         with pq.ParquetWriter(file, SCHEMA, store_schema=False, **options) as writer:
             writer.add_key_value_metadata({METADATA: json.dumps(asdict(header), separators=(",", ":"))})
-            for rows in chunks:
-                writer.write_batch(pa.record_batch(list(zip(*rows, strict=True)), schema=SCHEMA))
+            for batch in batches:
+                writer.write_batch(batch.cast(SCHEMA))
         file.seek(0)
         lake.write(path, file)
 

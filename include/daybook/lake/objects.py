@@ -17,7 +17,7 @@ from daybook.core.errors import Blocked, NotYet, Refused
 from daybook.core.s3 import Store
 from daybook.lake import arrow, paths
 
-# Format 1 has no `is_open`.
+# Format 1 has no `is_open` and no `unchanged_rows`.
 FORMAT = 2
 FOOTER_KEY = b"daybook"
 MERGE_ATTEMPTS = 20
@@ -34,6 +34,8 @@ class Batch:
     files: list[str] = field(default_factory=list)
     # It does not complete its day.
     is_open: bool = False
+    # These were read too. An earlier batch has them as they are, so they are in neither the count nor the sums.
+    unchanged_rows: int = 0
 
 
 @dataclass
@@ -162,7 +164,7 @@ def _encodings(schema: pa.Schema) -> dict[str, Any]:
 
 def set_aside(store: Store, path: str, stamp: str) -> None:
     """Move a damaged object out of the way, so that its day can be read again."""
-    store.client.copy_object(**store.address(f"{paths.DAMAGED}{path}.{stamp}"), CopySource=store.address(path))
+    store.copy(path, to=f"{paths.DAMAGED}{path}.{stamp}")
     store.delete(path)
 
 

@@ -5,7 +5,7 @@ from (
     select
         day,
         case when count(*) filter (where not is_open) = 1 then sum(source_rows)
-        else (array_agg(source_rows order by observed_at desc))[1] end as source_rows
+        else (array_agg(source_rows + unchanged_rows order by observed_at desc))[1] end as source_rows
     from daybook.batches
     where source = {source} and day is not null
     group by path, day having not bool_and(is_open)

@@ -65,6 +65,10 @@ def history(db: Connection) -> list[Decision]:
     return records(db, Decision, "select * from daybook.decisions order by decision_id")
 
 
+def were_made_since(db: Connection, mark: int) -> bool:
+    return bool(scalar(db, "select exists (select from daybook.decisions where decision_id > %s)", [mark]))
+
+
 def with_items(db: Connection, decision_id: int) -> Decision:
     [decision] = records(db, Decision, "select * from daybook.decisions where decision_id = %s", [decision_id])
     items = db.execute("select check_name, item::text from daybook.decided where decision_id = %s", [decision_id])

@@ -1,6 +1,7 @@
 delete from daybook.objects where path in (select path from daybook.batches where source = {source});
 delete from daybook.batches where source = {source};
 delete from daybook.landings where source = {source};
+delete from daybook.extracts where source = {source};
 delete from daybook.slots where source = {source};
 delete from daybook.findings
 where source = {source} or exists (select from unnest(at) as place where split_part(place, '.', 2) = any({tables}::text[]));
@@ -13,6 +14,7 @@ delete from daybook.incidents using gone
 where (scope, key) in (('holds', hold_id::text), ('watchdog', 'hold ' || hold_id));
 
 delete from daybook.models where split_part(name, '.', 2) = any({tables}::text[]);
+delete from daybook.nodes;
 delete from daybook.places where "table" = any({tables}::text[]);
 update daybook.builds
 set error = null, models = (

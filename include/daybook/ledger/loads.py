@@ -26,6 +26,7 @@ class LoadedBatch:
     is_scheduled: bool
     files: list[str]
     is_open: bool
+    unchanged_rows: int
 
 
 def last_load(db: Connection) -> int:
@@ -42,9 +43,9 @@ def add_load(db: Connection, load_id: int) -> None:
     db.execute("insert into daybook.loads values (%s) on conflict do nothing", [load_id])
 
 
-def loaded_etags(db: Connection) -> dict[str, str]:
-    """For each lake object, its ETag when it was last loaded whole."""
-    return pairs(db, "select path, etag from daybook.objects")
+def loaded_etags(db: Connection, paths: list[str]) -> dict[str, str]:
+    """For each of these objects, its ETag when it was last loaded whole."""
+    return pairs(db, "select path, etag from daybook.objects where path = any(%s)", [paths])
 
 
 def record_etags(db: Connection, etags: dict[str, str]) -> None:

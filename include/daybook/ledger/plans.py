@@ -5,6 +5,7 @@ from dataclasses import astuple, dataclass, field
 from psycopg.sql import Composable, Identifier
 
 from daybook.core.postgres import Connection, scalars, sql
+from daybook.ledger import nodes
 
 # The last column of a change log.
 TICK = "_daybook_tick"
@@ -33,6 +34,10 @@ def unplanned(db: Connection) -> set[str]:
     return set(scalars(db, query))
 
 
+def patchable(db: Connection) -> set[str]:
+    return set(scalars(db, "select name from daybook.models where coalesce(script, fallback) is not null"))
+
+
 def by_model(db: Connection) -> dict[str, Plan]:
     query = """
         select name, script, why_whole, fallback, whole_select, stamps, followed, fixed
@@ -59,6 +64,7 @@ def compiled_forms(db: Connection, model: str) -> tuple[str, str]:
 def distrust(db: Connection, models: list[str]) -> None:
     """Have the next build make these whole."""
     db.execute("update daybook.models set fingerprint = '' where name = any(%s)", [models])
+    nodes.forget(db)
 
 
 def record_patch(model: str, change_log: Composable) -> Composable:

@@ -52,5 +52,5 @@ def clear(db: Connection) -> None:
         truncate
             daybook.loads, daybook.objects, daybook.batches, daybook.builds, daybook.models, daybook.findings,
             daybook.holds, daybook.decisions, daybook.decided, daybook.publications, daybook.stateful, daybook.copies,
-            daybook.kept_back, daybook.slots
+            daybook.kept_back, daybook.slots, daybook.nodes
     """)

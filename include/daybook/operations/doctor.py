@@ -14,7 +14,7 @@ from daybook.core.contracts import require_no_stray_contract
 from daybook.core.errors import DaybookError, Refused
 from daybook.core.postgres import scalar
 from daybook.core.problems import POOLER, Problem, postgres_problems
-from daybook.core.s3 import Store
+from daybook.core.s3 import TO_DELETE_OLD_VERSIONS, Store
 from daybook.core.site import Site
 from daybook.core.sources import Source
 from daybook.extract.kinds import extractor_of
@@ -104,7 +104,7 @@ def _refused_actions(store: Store, path: str) -> Iterator[Problem]:
         yield Problem(
             "warning",
             f"S3 answered {code} when old versions were to be deleted, so an erasure would leave them. Allow"
-            " s3:ListBucketVersions and s3:DeleteObjectVersion. Under Object Lock they stay until their lock ends.",
+            f" {TO_DELETE_OLD_VERSIONS}. Under Object Lock they stay until their lock ends.",
         )
 
 

@@ -9,7 +9,7 @@ from daybook.core.s3 import Store
 from daybook.core.site import Site
 from daybook.lake import paths
 from daybook.lake.copies import Unreadable
-from daybook.ledger import builds, copies, decisions, kept_back, loads, locks, publications, schema, stateful
+from daybook.ledger import builds, copies, decisions, extracts, kept_back, loads, locks, publications, schema, stateful
 from daybook.ledger.archive import PublicationRecord
 from daybook.ledger.decisions import Decision
 from daybook.load.loading import load_objects
@@ -69,6 +69,8 @@ def _restore(site: Site, db: Connection, found: Inventory, skip_damaged: bool) -
 def _refill(site: Site, db: Connection, found: Inventory) -> None:
     """Make the ledger and raw what they were at the last publication."""
     schema.clear(db)
+    for source in site.sources:
+        extracts.note_unknown(db, source)
     for record in found.records:
         shown = record.publication
         loads.add_load(db, shown.mark)
@@ -79,7 +81,7 @@ def _refill(site: Site, db: Connection, found: Inventory) -> None:
         raw.ensure(db, table, table.columns)
         db.execute(sql("truncate {versions}", versions=table.versions))
         own = {path: times for path, times in found.batches.items() if path.startswith(paths.of_table(table))}
-        load_objects(site.lake, db, table, sorted(own), inventory.passed_mark(found.records, table.source), only=own)
+        load_objects(site, db, table, sorted(own), inventory.passed_mark(found.records, table.source), only=own)
     for record in found.records:
         loads.assign(db, record.batches, record.publication.mark)
     _put_back(site, db, found.published_decisions)

@@ -52,7 +52,9 @@ def _write(
             if not (old and each.observed_at in old.by_time):
                 at = each.observed_at.isoformat()
                 totals = each.source_rows, each.source_sums
-                batches.append(objects.Batch(at, *totals, each.is_scheduled, each.files, each.is_open))
+                batches.append(
+                    objects.Batch(at, *totals, each.is_scheduled, each.files, each.is_open, each.unchanged_rows)
+                )
                 parts.append(_read(db, table, each, skipped).rows(None))
         if not objects.write(lake, path, batches, parts, etag):
             raise NotYet(f"Another run wrote {lake.url}/{path} while it was being mended.")

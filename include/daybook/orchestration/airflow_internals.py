@@ -46,6 +46,10 @@ def is_api_server() -> bool:
     return "airflow.api_fastapi.app" in sys.modules and "api-server" in sys.argv
 
 
+def is_scheduler() -> bool:
+    return sys.argv[1:2] == ["scheduler"]
+
+
 def run_command(*arguments: str) -> None:
     """`airflow ...` in this process. A process for each command would spend most of its time on imports."""
     from airflow.cli.cli_parser import get_parser

@@ -35,3 +35,7 @@ def _add_pages() -> None:
 # Every Airflow process loads this module, and only the API server should pay for the pages.
 if airflow_internals.is_api_server():
     _add_pages()
+if airflow_internals.is_scheduler():
+    from daybook.orchestration import head_start
+
+    DaybookPlugin.listeners = [head_start]

@@ -1,13 +1,12 @@
 """Writes a table's rows to the lake as a publication changes them, and reads them back."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import asdict
 from typing import Literal
 
 import pyarrow as pa
 from psycopg.rows import tuple_row
 from psycopg.sql import Composed, Identifier
-from pyarrow import csv
 
 from daybook.core.postgres import Connection, scalar, sql
 from daybook.core.s3 import Store
@@ -15,7 +14,7 @@ from daybook.lake import copies as files
 from daybook.lake import paths
 from daybook.ledger import copies
 from daybook.ledger.copies import Copy
-from daybook.warehouse import definitions, differences
+from daybook.warehouse import arrow_rows, definitions, differences
 from daybook.warehouse.definitions import Definition
 
 ROWS_AT_ONCE = 20_000
@@ -24,6 +23,7 @@ FEW_ROWS = 1000
 
 # How a table's rows have changed: not at all, by the current difference, or in any way.
 Extent = Literal["nothing", "difference", "anything"]
+Images = Iterable[pa.RecordBatch]
 
 
 class Copier:
@@ -41,11 +41,12 @@ class Copier:
         left_alone = set(untouched) - self.copies.keys()
         return self.copies != {folder: copy for folder, copy in self.earlier.items() if folder not in left_alone}
 
-    def keep(self, folder: str, definition: Definition, changed: Extent) -> None:
+    def keep(self, folder: str, definition: Definition, changed: Extent, images: Images | None = None) -> None:
+        """`images` are those of all the table's rows, if the caller has them."""
         earlier = self.earlier.get(folder)
         table = Identifier(definition.schema, definition.table)
         if changed == "anything" or not (earlier and earlier.definition.has_columns_of(definition)):
-            self._write_whole(folder, definition)
+            self._write_whole(folder, definition, images)
             return
         if changed == "nothing":
             if earlier.definition == definition:
@@ -62,9 +63,9 @@ class Copier:
         write_difference(self.lake, self.db, paths.copy_path(folder, self.publication_id), header)
         self.copies[folder] = Copy([*earlier.files, self.publication_id], definition, removed)
 
-    def _write_whole(self, folder: str, definition: Definition) -> None:
+    def _write_whole(self, folder: str, definition: Definition, images: Images | None = None) -> None:
         table = Identifier(definition.schema, definition.table)
-        rows = _chunks(self.db, sql("select row(whole.*)::text, 1 from {table} as whole", table=table))
+        rows = images or _chunks(self.db, sql("select row(whole.*)::text, 1 from {table} as whole", table=table))
         path = paths.copy_path(folder, self.publication_id)
         files.write(self.lake, path, files.Header(None, asdict(definition)), rows)
         self.copies[folder] = Copy([self.publication_id], definition)
@@ -75,11 +76,7 @@ def write_difference(lake: Store, db: Connection, path: str, header: files.Heade
 
 
 def add_to_difference(db: Connection, batches: Iterator[pa.RecordBatch]) -> None:
-    with db.cursor().copy(sql("copy {it} from stdin csv", it=differences.DIFFERENCE)) as copy:
-        for batch in batches:
-            text = pa.BufferOutputStream()
-            csv.write_csv(batch, text, csv.WriteOptions(include_header=False))
-            copy.write(memoryview(text.getvalue()))
+    arrow_rows.write(db, differences.DIFFERENCE, files.SCHEMA.names, batches)
 
 
 def read_into(lake: Store, db: Connection, folder: str, publication_id: int, table: Identifier) -> Copy:
@@ -106,8 +103,8 @@ def read_rows(lake: Store, db: Connection, folder: str, publication_id: int, tab
     return Copy(sorted(headers), latest, removed=differences.count(db)[0])
 
 
-def _chunks(db: Connection, query: Composed) -> Iterator[files.Rows]:
+def _chunks(db: Connection, query: Composed) -> Iterator[pa.RecordBatch]:
     with db.transaction(), db.cursor("copying", row_factory=tuple_row) as cursor:
         cursor.execute(query)
         while rows := cursor.fetchmany(ROWS_AT_ONCE):
-            yield rows
+            yield pa.record_batch(list(zip(*rows, strict=True)), schema=files.SCHEMA)

@@ -15,8 +15,8 @@ from daybook.ledger.builds import Build, Model
 from daybook.ledger.coverage import new_days
 from daybook.ledger.gates import Gates
 from daybook.ledger.publications import Publication
-from daybook.publish import configs, locking, state, tables
-from daybook.publish.copies import Copier, Extent
+from daybook.publish import configs, first_rows, locking, state, tables
+from daybook.publish.copies import Copier, Extent, Images
 from daybook.publish.tables import Change
 from daybook.warehouse import definitions, schemas
 
@@ -33,9 +33,9 @@ def publish(site: Site, db: Connection, build: Build, gates: Gates) -> str:
         # At mark 0 there are only the empty tables of a new warehouse, which are no news.
         if build.mark:
             state.keep(db, build, copier, but=gates.kept_back.keys())
-        for model, change in _write_tables(db, [model for model in marts if model.name in build.models], copier):
+        for model, change in _write_tables(site, db, [model for model in marts if model.name in build.models], copier):
             if build.mark:
-                copy_published(db, copier, model.published_in, model.table, change.extent)
+                copy_published(db, copier, model.published_in, model.table, change.extent, change.images)
             if change.extent != "nothing":
                 changes[model.short_name] = change
         for model in (model for model in marts if model.name not in build.models):
@@ -54,9 +54,11 @@ def publish(site: Site, db: Connection, build: Build, gates: Gates) -> str:
     return f"publication {publication.publication_id}: {publication.summary}"
 
 
-def copy_published(db: Connection, copier: Copier, schema: str, table: str, changed: Extent) -> None:
+def copy_published(
+    db: Connection, copier: Copier, schema: str, table: str, changed: Extent, images: Images | None = None
+) -> None:
     definition = definitions.of(db, Identifier(schema, table), configs.OUR_INDEX)
-    copier.keep(f"{copies.PUBLISHED}{schema}.{table}", definition, changed)
+    copier.keep(f"{copies.PUBLISHED}{schema}.{table}", definition, changed, images)
 
 
 def copy_the_rest(db: Connection, copier: Copier) -> None:
@@ -92,7 +94,7 @@ def summary(changes: dict[str, Change]) -> str:
     return f"{changed}; dropped: {dropped}" if dropped else changed
 
 
-def _write_tables(db: Connection, marts: list[Model], copier: Copier) -> Iterator[tuple[Model, Change]]:
+def _write_tables(site: Site, db: Connection, marts: list[Model], copier: Copier) -> Iterator[tuple[Model, Change]]:
     """Each change comes while the difference that it made is still the current one."""
     # These may have been rolled back, or edited by hand, while they were.
     were_kept_back = kept_back.by_model(db)
@@ -105,7 +107,12 @@ def _write_tables(db: Connection, marts: list[Model], copier: Copier) -> Iterato
                 continue
             is_copied = copies.PUBLISHED + model.published_name in copier.earlier
             now = builds.model_state(db, model) if is_copied and model.name not in were_kept_back else "rebuilt"
-            change = Change() if now == "published" else tables.update(db, model, now == "changed", is_noted=is_copied)
+            if now == "published":
+                change = Change()
+            elif is_copied or schemas.has_rows(db, model.published):
+                change = tables.update(db, model, now == "changed", is_noted=is_copied)
+            else:
+                change = first_rows.fill(site, db, model)
             if now == "rebuilt":
                 configs.apply(db, model)
         yield model, change

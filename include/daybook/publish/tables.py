@@ -23,7 +23,7 @@ from daybook.core.postgres import (
 from daybook.ledger import published_tables
 from daybook.ledger.builds import Model, short_name
 from daybook.publish import configs
-from daybook.publish.copies import Extent
+from daybook.publish.copies import Extent, Images
 from daybook.publish.locking import exclusively
 from daybook.warehouse import definitions as table_definitions
 from daybook.warehouse import differences, schemas
@@ -39,6 +39,8 @@ class Change:
     rows: int = 0
     days: set[date] = field(default_factory=set)
     is_dropped: bool = False
+    # Of all its rows, if they have been read already.
+    images: Images | None = None
 
 
 def has_same_shape(db: Connection, model: Model) -> bool:
@@ -117,13 +119,13 @@ def replace(db: Connection, model: Model) -> Change:
     elif key is None:
         raise Blocked(f"{model.published_name} exists, and Daybook did not make it. Rename it or the model.")
     else:
-        removed = _by_day(db, model) if old.get(model.day_column or "") == "date" else {}
+        removed = rows_by_day(db, model) if old.get(model.day_column or "") == "date" else {}
         _reshape(db, model, key, old, new)
         _refill(db, model, list(new))
     if model.key:
         db.execute(sql("alter table {target} add primary key ({key})", target=target, key=names(model.key)))
     db.execute(sql("analyze {target}", target=target))
-    added = _by_day(db, model)
+    added = rows_by_day(db, model)
     return Change("anything", sum(added.values()), {day for day in removed | added if day})
 
 
@@ -183,7 +185,7 @@ def _refill(db: Connection, model: Model, columns: list[str]) -> None:
             shutil.copyfileobj(file, copy)
 
 
-def _by_day(db: Connection, model: Model) -> ByDay:
+def rows_by_day(db: Connection, model: Model) -> ByDay:
     return pairs(db, sql("select {day}, count(*) from {target} group by 1", day=_day(model), target=model.published))
 
 

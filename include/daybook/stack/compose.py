@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+from contextlib import suppress
 from pathlib import Path
 
 from daybook.core.errors import DaybookError, Refused
@@ -51,12 +52,21 @@ def start(demo: bool | None) -> State:
 
 def stop() -> None:
     _compose("--profile=celery", "down")
-    _marker().unlink(missing_ok=True)
 
 
 def is_in_use() -> bool:
-    """From `start` until `stop`, every command means this stack."""
+    """From `start` until a local stack is started, the project's data is in this one, whether it runs or not."""
     return _marker().exists()
+
+
+def is_running() -> bool:
+    with suppress(DaybookError):
+        return is_in_use() and bool(_ask("ps", "--quiet").strip())
+    return False
+
+
+def give_way_to_local() -> None:
+    _marker().unlink(missing_ok=True)
 
 
 def _marker() -> Path:

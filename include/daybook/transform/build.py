@@ -13,7 +13,7 @@ from daybook.ledger import builds, deployed, findings, loads, locks
 from daybook.ledger.builds import Build
 from daybook.ledger.coverage import coverage, latest_day
 from daybook.ledger.gates import Gates
-from daybook.transform import dbt, digests, failures, guards, parsing, places, published_names, report
+from daybook.transform import dbt, digests, failures, guards, parsing, places, published_names, reach, report
 from daybook.transform.calls import Caller
 from daybook.transform.manifest_internals import Project
 from daybook.transform.node_internals import Parsed
@@ -61,7 +61,7 @@ def build(site: Site, db: Connection, request: Request, builder: dbt.Builder = d
     """`transform`, for a caller whose connection holds the lock."""
     mark = loads.last_load(db)
     loads.set_start_date(db, site.settings.start_date)
-    ground = digests.ground(site.settings, [(access.prepare_raw(db, table), table.left_out) for table in site.tables])
+    ground = digests.ground(site.settings, [(table, access.prepare_raw(db, table)) for table in site.tables])
     logic = digests.logic(site.settings, ground)
     last = builds.last_build(db)
     is_same_project = bool(last and last.is_finished and last.logic == logic)
@@ -82,21 +82,21 @@ def build(site: Site, db: Connection, request: Request, builder: dbt.Builder = d
     stateful.start(project, afresh=[parsed for parsed in project.stateful if _starts_afresh(parsed, request)])
     stateful.run_day_by_day(project, run_days)
     _keep_other_sources_days(site, db, project, request, but=stateful.fed_by(project))
-    # A seed's tests run only with it, so it stays in until a build has no fault.
-    is_sound = bool(last and not last.failed_tests and not findings.broken(db))
-    has_seeds = is_same_project and is_sound and not request.full_refresh and places.all_exist(db, project.seeds)
-    results = stateful.call(project, run_days, ["--exclude-resource-type=seed"] if has_seeds else [])
+    may_leave_out = is_same_project and not (request.full_refresh or request.is_restore)
+    within = reach.find(site, db, project, last if may_leave_out else None, first_tick)
+    results = [] if within.is_nothing else stateful.call(project, run_days, within.flags(project))
 
     warnings = report.warnings(site, project, results) + stateful.warnings(project, last.mark if last else 0)
     warnings += caller.stale_sources(project, run_days) + report.unread_sources(site, db, project)
-    faults = faults_of(site, db, project, results, has_seeds)
+    faults = faults_of(site, db, project, results, within.left_out)
     with db.transaction():
+        reach.note(site, db, project, within, results)
         models = [parsed.model for parsed in project.models]
         builds.finish(db, build_id, models, warnings, faults.failed_tests, faults.unbuilt)
         findings.forget(db, findings.BROKEN)
         findings.add(db, faults.broken)
         _note_for_previews(site, db, project, run_days, is_same_project)
-    return report.as_markdown(db, project, results, request.days, mark, first_tick)
+    return report.as_markdown(db, project, results, within.left_out, request.days, mark, first_tick)
 
 
 def _note_for_previews(site: Site, db: Connection, project: Project, days: Days, is_same_project: bool) -> None:

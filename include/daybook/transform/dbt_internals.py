@@ -32,6 +32,10 @@ class Result:
     message: str
     seconds: float
 
+    @property
+    def has_passed(self) -> bool:
+        return not (self.has_failed or self.is_skipped or self.has_warned)
+
 
 @dataclass(frozen=True)
 class Node:

@@ -1,29 +1,38 @@
 """Checksums of the dbt project, which tell when models have to be rebuilt."""
 
+import os
+import re
 from collections.abc import Iterable
 from hashlib import sha256
 from pathlib import Path
 
 from daybook.core.config import read_yaml
 from daybook.core.settings import Settings
-from daybook.transform import project_files
+from daybook.core.sources import Table
+from daybook.transform import project_files, run_dates
 
 # Daybook's own part in how a model is patched.
 ENGINE = ["dbt_package/macros/*.sql", "transform/patching/*.*"]
+ENV_VAR = re.compile(r"""\benv_var\(\s*\\?['"]+([\w:.-]+)""")
 
 
 def logic(settings: Settings, extra: str) -> str:
-    """Of every file that dbt reads, wherever the project keeps it."""
+    """Of every file that dbt reads, wherever the project keeps it, and of the variables that these name."""
     project = settings.dbt_project
-    return _digest(project, project_files.find(project, project_files.ALL), extra, settings.publish)
+    templates = (text for path, text in run_dates.templates_in(project) if path.name != "profiles.yml")
+    variables = sorted({(name, os.environ.get(name, "")) for text in templates for name in ENV_VAR.findall(text)})
+    return _digest(project, project_files.find(project, project_files.ALL), extra, settings.publish, variables)
 
 
-def ground(settings: Settings, raw_tables: list[tuple[dict[str, str], list[str]]]) -> str:
+def ground(settings: Settings, raw_tables: list[tuple[Table, dict[str, str]]]) -> str:
     """What a model's rows depend on, though its compiled SQL does not show it. A change rebuilds every model.
 
-    Each raw table is given by its columns' types, and the columns that are left out.
+    Each raw table comes with its columns' types.
     """
-    shapes = [(sorted(types.items()), sorted(types.keys() & left_out)) for types, left_out in raw_tables]
+    shapes = [
+        (sorted(types.items()), sorted(types.keys() & table.left_out), table.key, table.personal)
+        for table, types in raw_tables
+    ]
     return of_engine(ENGINE, settings.timezone.key, settings.start_date, shapes)
 
 

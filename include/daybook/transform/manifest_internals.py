@@ -19,6 +19,8 @@ from daybook.warehouse import schemas
 # The schema that the project's template gives to marts. It is private: they are published in `analytics`.
 MARTS = "marts"
 SELECTED = "daybook_selected"
+# The start of the ids of on-run-start and on-run-end.
+HOOKS = "operation."
 # The macros know a windowed model by this tag.
 WINDOWED = "daybook_windowed"
 
@@ -42,7 +44,8 @@ class Project:
         self._keep_out_of({schemas.ANALYTICS, *published.values()})
         if copy_to:
             manifest.write(str(copy_to))
-        self.seeds = {_name(node) for node in self.nodes.values() if node.resource_type == "seed"}
+        self.seed_ids = {node_id for node_id, node in self.nodes.items() if node.resource_type == "seed"}
+        self.seeds = set(self._tables(self.seed_ids))
         self.models = self._parse_models(published)
         self.stateful = [parsed for parsed in self.models if parsed.model.kind == "stateful"]
         _require_distinct(self.models)
@@ -68,10 +71,13 @@ class Project:
             return f"{source.schema}.{source.identifier}"
         return _name(self.manifest.nodes[node_id]) if node_id in self.manifest.nodes else node_id
 
+    def sources_but(self, tables: set[str]) -> set[str]:
+        return {node_id for node_id in self.manifest.sources if self.table_of(node_id) not in tables}
+
     def select(self, node_ids: set[str]) -> list[str]:
-        """Returns the flags that build these alone, without tests."""
-        for node_id in node_ids & self.nodes.keys():
-            self.nodes[node_id].tags.append(SELECTED)
+        """Returns the flags that build these alone, without any test that is not among them."""
+        for node_id in node_ids & self.manifest.nodes.keys():
+            self.manifest.nodes[node_id].tags.append(SELECTED)
         return [f"--select=tag:{SELECTED}", "--indirect-selection=empty"]
 
     def refresh(self, parsed: Parsed) -> None:
@@ -102,9 +108,19 @@ class Project:
         """If it has any of them. The macro `record_build` reads this."""
         self.nodes[parsed.node_id].config.meta = self.nodes[parsed.node_id].config.meta | {"daybook_personal": columns}
 
-    def compiled_sql(self, parsed: Parsed) -> str:
-        """Empty until dbt has come to that model."""
-        return self.manifest.nodes[parsed.node_id].compiled_code or ""
+    def templates_of(self, node_id: str) -> list[str] | None:
+        """All the Jinja that goes into a node's SQL. None if more than that SQL decides what becomes of it."""
+        node = self.manifest.nodes[node_id]
+        if node_id in {parsed.node_id for parsed in self.stateful} or not node_internals.is_only_its_sql(node):
+            return None
+        return [*node_internals.templates(node), *(each.raw_code for each in self._inlined_in(node))]
+
+    def compiled_sql(self, node_id: str) -> str:
+        """Empty until dbt has come to that node."""
+        return self.manifest.nodes[node_id].compiled_code or ""
+
+    def has_hooks(self) -> bool:
+        return any(node_id.startswith(HOOKS) for node_id in self.manifest.nodes)
 
     def view_texts(self) -> dict[str, str]:
         """The compiled SQL of each view that dbt has come to, by the name that `ref` gives for it."""
@@ -126,7 +142,7 @@ class Project:
 
     def without_hooks(self) -> Any:
         """For a call after the build, which has run on-run-start and on-run-end."""
-        for node_id in [each for each in self.manifest.nodes if each.startswith("operation.")]:
+        for node_id in [each for each in self.manifest.nodes if each.startswith(HOOKS)]:
             del self.manifest.nodes[node_id]
         self.manifest.build_parent_and_child_maps()
         return self.for_dbt()
@@ -153,7 +169,7 @@ class Project:
 
     def _parse_models(self, published: dict[str, str]) -> list[Parsed]:
         """A seed counts only if it is published."""
-        macros = self._macro_texts()
+        macros = self.macro_texts(but=("dbt", "dbt_postgres"))
         dated_macros = guards.Macros.of(macros)
         looking_macros = run_dates.matching_macros(node_internals.READS_ITSELF, macros)
         models: dict[str, Parsed] = {}
@@ -186,11 +202,11 @@ class Project:
         ephemeral = [parent for parent in parents if parent and parent.is_ephemeral_model]
         return ephemeral + [each for parent in ephemeral for each in self._inlined_in(parent)]
 
-    def _macro_texts(self) -> dict[str, str]:
-        """Of the project and its packages, by name."""
+    def macro_texts(self, but: tuple[str, ...] = ()) -> dict[str, str]:
+        """By name, but for those of these packages."""
         texts: dict[str, str] = {}
         for macro in self.manifest.macros.values():
-            if macro.package_name not in ("dbt", "dbt_postgres"):
+            if macro.package_name not in but:
                 # A dispatched macro is called by the end of its name.
                 name = macro.name.rpartition("__")[2]
                 texts[name] = texts.get(name, "") + macro.macro_sql

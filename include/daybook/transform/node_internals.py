@@ -11,6 +11,7 @@ from daybook.warehouse import schemas
 
 BEFORE = "{{ check_lock() }}"
 AFTER = "{{ record_build() }}"
+KNOWN_MATERIALIZATIONS = ("seed", "table", "view", "materialized_view", "incremental", "patched")
 # A template that can look at the rows that its model already has.
 READS_ITSELF = re.compile(r"\{[{%][^}]*\bthis\b")
 REVOKE = re.compile(r"\brevoke\s+(select|all)\b", re.IGNORECASE)
@@ -101,6 +102,20 @@ def parse(node: Any, context: Context) -> Parsed:
 
 def hooks(node: Any) -> list[str]:
     return [hook.sql for hook in (*node.config.pre_hook, *node.config.post_hook)]
+
+
+def is_only_its_sql(node: Any) -> bool:
+    """Whether dbt does no more than keep the rows of its SQL or its file, or count them."""
+    if node.resource_type == "test":
+        return True
+    has_own_hooks = set(hooks(node)) - {BEFORE, AFTER} or node.config.get("sql_header")
+    return node.config.materialized in KNOWN_MATERIALIZATIONS and not (has_own_hooks or is_microbatch(node))
+
+
+def templates(node: Any) -> list[str]:
+    """dbt renders a generic test's arguments too, with or without braces."""
+    arguments = getattr(getattr(node, "test_metadata", None), "kwargs", {})
+    return [node.raw_code, *(f"{{{{ {str(value).replace('}}', '')} }}}}" for value in arguments.values())]
 
 
 def is_microbatch(node: Any) -> bool:

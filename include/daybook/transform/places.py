@@ -33,7 +33,3 @@ def _move(db: Connection, was: Place, now: Place) -> None:
             db.execute(sql("alter table {kept} rename to {name}", kept=kept.relation(was), name=name))
             stateful.forget(db, was)
             stateful.save(db, replace(table, schema=now.schema))
-
-
-def all_exist(db: Connection, names: set[str]) -> bool:
-    return all(schemas.exists(db, Identifier(*name.split(".", 1))) for name in names)

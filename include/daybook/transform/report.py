@@ -30,7 +30,13 @@ def unread_sources(site: Site, db: Connection, project: Project) -> list[str]:
 
 
 def as_markdown(
-    db: Connection, project: Project, results: list[Result], days: Days | None, mark: int, first_tick: int
+    db: Connection,
+    project: Project,
+    results: list[Result],
+    left_out: set[str],
+    days: Days | None,
+    mark: int,
+    first_tick: int,
 ) -> str:
     built = [result for result in results if not result.is_test]
     headline = f"{len(built)} models and {len(results) - len(built)} tests, up to load {mark}"
@@ -39,6 +45,8 @@ def as_markdown(
     if failed := sum(each.has_failed for each in results):
         headline += f"; {failed} failed"
     kinds = {parsed.node_id: parsed.model.kind for parsed in project.models}
+    if unreached := len(left_out & kinds.keys()):
+        headline += f"; no change reached {unreached} more"
     rows = [
         f"| `{each.name}` | {_outcome(each)} | {each.seconds:.2f} | {kinds.get(each.node_id, '')} |" for each in built
     ]

@@ -24,8 +24,8 @@ class Faults:
     unbuilt: list[str]
 
 
-def faults_of(site: Site, db: Connection, project: Project, results: list[Result], has_seeds: bool) -> Faults:
-    """With `has_seeds`, the seeds were there already and were left out."""
+def faults_of(site: Site, db: Connection, project: Project, results: list[Result], left_out: set[str]) -> Faults:
+    """The nodes that were `left_out` stand as they last passed."""
     tests = Tests(project)
 
     def broken(result: Result, why: str) -> Finding:
@@ -39,9 +39,7 @@ def faults_of(site: Site, db: Connection, project: Project, results: list[Result
         models = gates.models.keys() & tests.places(each.node_id) if each.is_skipped else set()
         if models - gates.kept_back.keys() and (not each.is_test or tests.can_block(each.node_id)):
             found.append(broken(each, "it was skipped, because something that it reads has failed."))
-    built = {each.node_id for each in results if each.has_succeeded}
-    if has_seeds:
-        built |= {parsed.node_id for parsed in project.models if parsed.model.name in project.seeds}
+    built = {each.node_id for each in results if each.has_succeeded} | left_out
     return Faults(
         broken=found,
         failed_tests=[tests.failed(each.node_id, each.message) for each in results if each.found_rows],

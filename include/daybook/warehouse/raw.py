@@ -57,23 +57,26 @@ def is_empty(db: Connection, table: Table) -> bool:
 
 def settle(db: Connection, table: Table, load_id: int) -> None:
     """Make the raw table a mirror again, after this load has appended to it or flagged versions."""
-    # Statistics know nothing of this load, and would have Postgres scan all of raw for it.
-    db.execute("set local enable_seqscan = off")
     keys = "select distinct {key} from {versions} where _load_id = {load_id} or _decided_in = {load_id}"
-    _settle(db, table, sql(keys, key=names(table.key), versions=table.versions, load_id=load_id))
+    _settle(db, table, sql(keys, key=names(table.key), versions=table.versions, load_id=load_id), may_scan=False)
 
 
 def settle_first_load(db: Connection, table: Table) -> None:
-    """Nearly every key of a first load has one version, which stays where it is."""
-    keys = "select {key} from {raw} group by {key} having count(*) > 1 or bool_or(_deleted or _is_quarantined)"
-    _settle(db, table, sql(keys, key=names(table.key), raw=table.raw))
+    parts = {"raw": table.raw, "versions": table.versions, "key": names(table.key), "same_key": _same_key(table)}
+    _settle(db, table, sql_file(__file__, "unsettled_keys.sql", **parts))
 
 
-def _settle(db: Connection, table: Table, keys: Composable) -> None:
+def _same_key(table: Table) -> Composable:
+    return sql("({later}) = ({own})", later=names(table.key, "later"), own=names(table.key, "version"))
+
+
+def _settle(db: Connection, table: Table, keys: Composable, may_scan: bool = True) -> None:
+    """Statistics know nothing of the latest load, and would have Postgres scan all of raw for its keys."""
     script = sql_file(
         __file__,
         "settle.sql",
         keys=keys,
+        may_scan=may_scan,
         key=names(table.key),
         raw=table.raw,
         raw_name=table.raw.as_string(),
@@ -180,7 +183,7 @@ def at_source(table: Table, columns: list[str]) -> Composable:
         raw=table.raw,
         versions=table.versions,
         key=names(table.key),
-        same_key=sql("({later}) = ({own})", later=names(table.key, "later"), own=names(table.key, "version")),
+        same_key=_same_key(table),
     )
 
 

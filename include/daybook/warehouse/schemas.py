@@ -5,7 +5,7 @@ from hashlib import md5
 
 from psycopg.sql import SQL, Identifier
 
-from daybook.core.postgres import Connection, scalar, sql
+from daybook.core.postgres import Connection, scalar, scalars, sql
 
 # What readers see.
 ANALYTICS = "analytics"
@@ -82,3 +82,12 @@ def drop_relation(db: Connection, schema: str, name: str, cascade: bool = False)
     what = SQL({"v": "view", "m": "materialized view"}.get(kind, "table"))
     how = SQL("cascade" if cascade else "restrict")
     db.execute(sql("drop {what} if exists {relation} {how}", what=what, relation=relation, how=how))
+
+
+def relation_names(db: Connection) -> set[str]:
+    """Of all tables and views, each with its schema."""
+    query = """
+        select nspname || '.' || relname from pg_class join pg_namespace on pg_namespace.oid = relnamespace
+        where relkind in ('r', 'p', 'v', 'm')
+    """
+    return set(scalars(db, query))

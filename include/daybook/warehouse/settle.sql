@@ -1,4 +1,5 @@
 -- Leave in the raw table only the latest version of each of these keys, unless it is a tombstone or in quarantine.
+set enable_seqscan = {may_scan};
 create temp table settling on commit drop as {keys};
 reset enable_seqscan;
 analyze settling;

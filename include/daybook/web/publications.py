@@ -1,7 +1,6 @@
 """The pages of the publications: what each changed."""
 
 from dataclasses import replace
-from functools import cache
 
 from daybook.core.days import ranges
 from daybook.core.postgres import Connection
@@ -41,21 +40,19 @@ def render_list(site: Site, up_to: int | None = None) -> bytes:
 
 def for_a_page(site: Site, db: Connection, record: PublicationRecord, is_backwards: bool = False) -> list[Difference]:
     """A mart may be summed by a personal column, such as a birthday. Those labels are hidden."""
-
-    @cache
-    def harmless(label: str | None, type_: str) -> str | None:
-        if not label or len(label) <= CURRENCY_LENGTH:
-            return label
-        return PERSONAL if access.personal_among(db, site.tables, [(label, type_)]) else label
+    differences = since.differences(site, db, record, role=ROLE, is_backwards=is_backwards)
+    found = [replace(each, days=each.days[-SHOWN_DAYS:]) for each in differences]
+    shown = [figures for each in found for figures in (*each.totals, *each.days)]
+    labels = {(each.day, "date") for each in shown} | {(each.group, "text") for each in shown}
+    doubtful = [(label, type_) for label, type_ in labels if label and len(label) > CURRENCY_LENGTH]
+    personal = access.personal_among(db, site.tables, doubtful)
 
     def hidden(figures: Figures) -> Figures:
-        return replace(figures, day=harmless(figures.day, "date"), group=harmless(figures.group, "text"))
+        day = PERSONAL if (figures.day, "date") in personal else figures.day
+        group = PERSONAL if (figures.group, "text") in personal else figures.group
+        return replace(figures, day=day, group=group)
 
-    found = list(since.differences(site, db, record, role=ROLE, is_backwards=is_backwards))
-    return [
-        replace(each, totals=list(map(hidden, each.totals)), days=list(map(hidden, each.days[-SHOWN_DAYS:])))
-        for each in found
-    ]
+    return [replace(each, totals=list(map(hidden, each.totals)), days=list(map(hidden, each.days))) for each in found]
 
 
 def render_below(site: Site, path: str) -> bytes | None:

@@ -37,8 +37,8 @@ unit_tests:
     given:
       - input: source('shop', 'orders')
         rows:
-          - {order_id: 1, status: " Canceled", _deleted: false, _is_quarantined: false}
-          - {order_id: 2, status: on ice, _deleted: false, _is_quarantined: false}
+          - {order_id: 1, status: " Canceled"}
+          - {order_id: 2, status: on ice}
       - input: ref('order_statuses')
         rows:
           - {source_status: canceled, status: cancelled}
@@ -46,21 +46,3 @@ unit_tests:
       rows:
         - {order_id: 1, status: cancelled}
         - {order_id: 2, status: on ice}
-
-  - name: the_latest_observation_wins_even_if_backdated
-    model: stg_shop__payments
-    overrides: {macros: {is_incremental: false}}
-    given:
-      - input: source('shop', 'payments')
-        format: csv
-        rows: |
-          payment_id,method,updated_at,_observed_at,_deleted,_is_quarantined
-          1,card,2026-03-05,2026-03-06,false,false
-          1,cash,2026-03-01,2026-03-07,false,false
-          2,card,2026-03-05,2026-03-06,false,false
-          2,,,2026-03-07,true,false
-          3,card,2026-03-05,2026-03-06,false,false
-          3,cash,2026-03-06,2026-03-07,false,true
-    expect:
-      rows:
-        - {payment_id: 1, method: cash}

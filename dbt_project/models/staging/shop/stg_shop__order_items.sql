@@ -6,4 +6,4 @@ select
     product_id,
     quantity,
     unit_price
-from {{ current_rows(source('shop', 'order_items'), 'order_item_id') }}
+from {{ touched(source('shop', 'order_items'), 'order_item_id') }}

@@ -2,7 +2,7 @@
 
 with orders as (
 
-    select * from {{ current_rows(source('shop', 'orders'), 'order_id') }}
+    select * from {{ touched(source('shop', 'orders'), 'order_id') }}
 
 ),
 

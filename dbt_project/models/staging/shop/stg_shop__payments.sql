@@ -5,4 +5,4 @@ select
     order_id,
     method,
     amount
-from {{ current_rows(source('shop', 'payments'), 'payment_id') }}
+from {{ touched(source('shop', 'payments'), 'payment_id') }}

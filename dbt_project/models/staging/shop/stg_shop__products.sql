@@ -5,4 +5,4 @@ select
     sku,
     name,
     category
-from {{ current_rows(source('shop', 'products'), 'product_id') }}
+from {{ touched(source('shop', 'products'), 'product_id') }}

@@ -30,7 +30,7 @@ class Reading:
     @property
     def landing(self) -> Landing:
         observed_at = self.snapshot.observed_at
-        return Landing(self.site.lake, self.table, observed_at, self.is_scheduled, open_days=self.open_days)
+        return Landing(self.site, self.table, observed_at, self.is_scheduled, open_days=self.open_days)
 
     def by_key(self, keys: list[str]) -> None:
         """Apart from any day."""

@@ -118,7 +118,7 @@ class FileExtractor:
             )
 
     def _land_day(self, read: "_ReadDay", observed_at: datetime, is_scheduled: bool) -> int:
-        landing = Landing(self.site.lake, read.table, observed_at, is_scheduled, [file.version for file in read.files])
+        landing = Landing(self.site, read.table, observed_at, is_scheduled, [file.version for file in read.files])
         # With no file at all, the drop has more likely expired than been corrected to nothing.
         tombstones = partial(declared.tombstones, read.table, observed_at) if read.files else None
         return landing.days([read.day], read.spool, tombstones)

@@ -58,7 +58,7 @@ class HttpExtractor:
                 for rows in self._read_day(paging, notes):
                     count += len(rows)
                     declared.add_rows(spool, table, day, rows, observed_at, request.erased.get(table.name, []))
-                landing = Landing(self.site.lake, table, observed_at, request.is_scheduled)
+                landing = Landing(self.site, table, observed_at, request.is_scheduled)
                 may_delete = table.deletes and bool(count or request.is_again)
                 if table.deletes and not may_delete:
                     notes += self._emptied(paging, day)

@@ -6,7 +6,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from datetime import date, datetime
 
-import adbc_driver_postgresql.dbapi as adbc
 import pyarrow as pa
 from psycopg.sql import SQL, Composable, Identifier
 
@@ -28,7 +27,6 @@ from daybook.core.postgres import (
 )
 from daybook.core.site import Site
 from daybook.core.sources import DatabaseTable, PostgresSource
-from daybook.core.threads import read_ahead
 from daybook.core.totals import Totals
 from daybook.extract.database.catalog import checked_types
 from daybook.extract.database.snapshot import KEYS_AT_ONCE, Snapshot, in_parts
@@ -39,6 +37,7 @@ from daybook.extract.protocol import Keys
 from daybook.extract.spool import Spool
 from daybook.lake import arrow
 from daybook.ledger import locks
+from daybook.warehouse import arrow_rows
 
 BEGIN = "begin isolation level repeatable read read only"
 # Arrow has no infinite date, and Python none beyond these.
@@ -208,7 +207,7 @@ class PostgresSnapshot(Snapshot):
                 columns[cursors[number]] = sql(CLAMPED, name=Identifier(cursor))
 
         query = sql("select {columns} from {rows} r", columns=joined(columns.values()), rows=rows)
-        for batch in self._batches(query):
+        for batch in arrow_rows.read(self._for_driver, query, first=self._joining):
             values = dict(zip(columns, batch.columns, strict=True))
             values.setdefault(arrow.DELETED, arrow.constant(False, pa.bool_(), len(batch)))
             values[arrow.OBSERVED_AT] = arrow.constant(self.observed_at, arrow.INSTANT, len(batch))
@@ -219,15 +218,6 @@ class PostgresSnapshot(Snapshot):
             for day, part in window.split(typed, [values[cursor] for cursor in cursors]):
                 spool.add(day, part)
         return spool
-
-    def _batches(self, query: Composable) -> Iterator[pa.RecordBatch]:
-        with adbc.connect(self._for_driver, autocommit=True) as db, db.cursor() as cursor:
-            # A parallel scan would only hand every row from process to process once more.
-            for statement in (*self._joining, "set local max_parallel_workers_per_gather = 0"):
-                cursor.executescript(statement)
-            cursor.adbc_statement.set_options(**{"adbc.postgresql.batch_size_hint_bytes": str(arrow.CHUNK_BYTES)})
-            cursor.execute(query.as_string())
-            yield from read_ahead(iter(cursor.fetch_record_batch()))
 
     def _count(
         self, table: DatabaseTable, rows: Composable, window: Window | None

@@ -7,7 +7,7 @@ import pyarrow as pa
 from botocore.exceptions import ClientError
 
 from daybook.core.errors import NotYet
-from daybook.core.s3 import Store
+from daybook.core.s3 import TO_DELETE_OLD_VERSIONS, Store
 from daybook.core.sources import Table
 from daybook.core.threads import map_ahead
 from daybook.lake import objects, paths
@@ -62,7 +62,7 @@ def delete_old_versions(lake: Store, table: Table) -> list[str]:
             lake.delete_old_versions(prefix)
     except ClientError as error:
         return [
-            f"S3 refused {error.operation_name} ({error.response['Error']['Code']}). If {lake.bucket} keeps versions,"
-            f" the old ones under {', '.join(prefixes)} remain. Allow s3:ListBucketVersions and s3:DeleteObjectVersion."
+            f"S3 refused {error.operation_name} ({error.response['Error']['Code']}). Any old versions and unfinished"
+            f" uploads in {lake.bucket} remain, under {', '.join(prefixes)}. Allow {TO_DELETE_OLD_VERSIONS}."
         ]
     return []

@@ -106,5 +106,5 @@ def _staging_model(table: Table, reserved_words: set[str]) -> str:
     unique_key = json.dumps([aliases[column] for column in table.key], ensure_ascii=False)
     return (
         f"{{{{ config(unique_key={unique_key}) }}}}\n\nselect\n{selected}\n"
-        f'from {{{{ current_rows(source("{table.source}", "{table.name}"), {key}) }}}}\n'
+        f'from {{{{ touched(source("{table.source}", "{table.name}"), {key}) }}}}\n'
     )

@@ -26,9 +26,7 @@ UNSTEADY = """
 
 def unsteady_calls(db: Connection, text: str, query: exp.Expr) -> list[str]:
     """Clocks, random values, and functions of the user's own that are not immutable, and so may read any table."""
-    words = [token.text for token in sqlglot.tokenize(text, "postgres")]
-    called = {word for word, following in pairwise(words) if following == "("}
-    called |= {word.lower() for word in called}
+    words, called = _words_and_calls(text)
     found = {word.lower() for word in words} & CLOCK_WORDS
     found |= called & STABLE_CLOCKS
     found |= {name for value, name in RUN_VALUES.items() if value in text}
@@ -40,3 +38,15 @@ def unsteady_calls(db: Connection, text: str, query: exp.Expr) -> list[str]:
         if call.name.lower() == "age" and len(call.expressions) == 1:
             found.add("age")
     return sorted(found)
+
+
+def own_functions(db: Connection, text: str) -> list[str]:
+    """Those that it calls which are not part of Postgres, and so can be replaced."""
+    query = "select proname from pg_proc where proname = any(%s) and pronamespace <> 'pg_catalog'::regnamespace"
+    return scalars(db, query, [list(_words_and_calls(text)[1])])
+
+
+def _words_and_calls(text: str) -> tuple[list[str], set[str]]:
+    words = [token.text for token in sqlglot.tokenize(text, "postgres")]
+    called = {word for word, following in pairwise(words) if following == "("}
+    return words, called | {word.lower() for word in called}

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from psycopg.sql import Identifier
 from sqlglot import exp
-from sqlglot.errors import SqlglotError
 
 from daybook.core.days import Days
 from daybook.core.postgres import Connection, column_types
@@ -18,11 +17,9 @@ from daybook.transform.node_internals import Parsed
 from daybook.transform.patching import clocks, queries, script, stamps, windows
 from daybook.transform.patching.marks import TOUCHED, Marked, add_mark, read_marks
 from daybook.transform.patching.proof import Unproved, prove
+from daybook.transform.patching.queries import NOT_FOLLOWED
 from daybook.transform.patching.stamps import Stamps
 from daybook.warehouse import schemas
-
-# A gap in the parser or the proof may cost a rebuild, but must not stop a run.
-NOT_FOLLOWED = (SqlglotError, LookupError, ValueError, RecursionError)
 
 
 def plan(db: Connection, site: Site, project: Project, parsed: Parsed, days: Days) -> Plan:
@@ -31,7 +28,7 @@ def plan(db: Connection, site: Site, project: Project, parsed: Parsed, days: Day
             raise Unproved("has hooks of its own, which may change any row")
         if parsed.model.kind == "windowed":
             return _plan_by_day(db, site, project, parsed, days)
-        return _plan(db, site, project, parsed, project.compiled_sql(parsed), {})
+        return _plan(db, site, project, parsed, project.compiled_sql(parsed.node_id), {})
     except Unproved as reason:
         return Plan(why_whole=str(reason))
     except NOT_FOLLOWED:

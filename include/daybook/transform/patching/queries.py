@@ -3,6 +3,7 @@
 import sqlglot
 from psycopg.sql import Identifier
 from sqlglot import exp
+from sqlglot.errors import SqlglotError
 from sqlglot.optimizer.normalize_identifiers import normalize_identifiers
 from sqlglot.optimizer.qualify import qualify
 from sqlglot.optimizer.scope import traverse_scope
@@ -11,6 +12,8 @@ from daybook.transform.quarantines import unfiltered
 
 # A table's schema, which may be empty, and its name.
 Name = tuple[str, str]
+# A gap in the parser or the proof may cost a rebuild, but must not stop a run.
+NOT_FOLLOWED = (SqlglotError, LookupError, ValueError, RecursionError)
 
 
 def parse(text: str) -> exp.Expr:

@@ -5,4 +5,4 @@ select
     subject,
     refund,
     updated_at
-from {{ current_rows(source('desk', 'tickets'), 'ticket_id') }}
+from {{ touched(source('desk', 'tickets'), 'ticket_id') }}

@@ -5,4 +5,4 @@ select
     file_date,
     amount,
     paid_on
-from {{ current_rows(source('bank', 'payouts'), ['payout_id', 'file_date']) }}
+from {{ touched(source('bank', 'payouts'), ['payout_id', 'file_date']) }}
