@@ -107,11 +107,13 @@ def reconciliation() -> dict[str, float]:
 
 def rereading() -> dict[str, float]:
     """Raw has that one day and no other, so nothing hides its growth."""
-    size = "select sum(pg_total_relation_size(each)) from unnest('{raw_shop.orders,versions_shop.orders}'::regclass[]) each"
+    size = "select pg_total_relation_size('raw_shop.orders') + pg_total_relation_size('versions_shop.orders')"
     with shop_of(150_000) as world:
         sizes = []
         for _ in range(1 + REREADS):
             world.extract(15, reextract=True)
             load(world.site)
+            # It gives back the empty pages that a COPY takes in advance.
+            world.warehouse("vacuum raw_shop.orders, versions_shop.orders")
             sizes.append(world.warehouse(size)[0][0])
-    return {"reread_growth": float(sizes[-1] / sizes[0])}
+    return {"reread_growth": sizes[-1] / sizes[0]}

@@ -30,9 +30,15 @@ MODELS = {
         " from {{ source('shop', '$t') }}",
         "id",
     ),
-    "intermediate/int_$t": ("select *, sum(amount) over (partition by account_id order by id) as balance from {{ ref('stg_$t') }}", None),
+    "intermediate/int_$t": (
+        "select *, sum(amount) over (partition by account_id order by id) as balance from {{ ref('stg_$t') }}",
+        None,
+    ),
     "marts/fct_$t": ("select * from {{ ref('int_$t') }} where kind <> 'void'", "id"),
-    "marts/daily_$t": ("select day, count(*) as entries, sum(amount) as amount from {{ ref('fct_$t') }} group by 1", None),
+    "marts/daily_$t": (
+        "select day, count(*) as entries, sum(amount) as amount from {{ ref('fct_$t') }} group by 1",
+        None,
+    ),
     "marts/accounts_$t": ("select account_id, sum(amount) as amount from {{ ref('fct_$t') }} group by 1", None),
     # So a change also reaches a model of the table before.
     "marts/paired_$t": (
@@ -40,7 +46,7 @@ MODELS = {
         " join {{ ref('accounts_$next') }} as other using (account_id)",
         None,
     ),
-}  # fmt: skip
+}
 
 
 class Wide(Platform):
@@ -73,9 +79,10 @@ class Wide(Platform):
 
     def add_rows(self, table: str, day: date, count: int) -> None:
         self.shop(
-            f"insert into {table} select n, n % 97, (array['sale', 'refund', 'void'])[1 + n % 3], n % 500 / 4.0, '{day} 12:00Z'"
-            f" from (select coalesce(max(id), 0) from {table}) as latest (id), generate_series(id + 1, id + {count}) as n"
-        )  # fmt: skip
+            f"insert into {table}"
+            f" select n, n % 97, (array['sale', 'refund', 'void'])[1 + n % 3], n % 500 / 4.0, '{day} 12:00Z'"
+            f" from (select count(*) from {table}) as so_far (id), generate_series(id + 1, id + {count}) as n"
+        )
 
     def check(self) -> None:
         for table in TABLES:

@@ -1,4 +1,4 @@
-"""dlt's half: all history as Parquet, or with a day as its argument, a CSV merge of what has changed since its start."""
+"""dlt's half: all history as Parquet. Given a day, a CSV merge of what has changed since its start."""
 
 import os
 import sys

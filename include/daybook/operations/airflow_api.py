@@ -134,6 +134,10 @@ class Airflow:
         except httpx.TransportError as error:
             raise Unreachable(f"Airflow does not answer at {self.url} ({error}). Start it with `make up`.") from None
 
+    def wake_task_api(self) -> None:
+        """Airflow builds it at its first request, for which the first task would wait ten seconds."""
+        self._request("GET", "/execution/health")
+
     def log_in(self) -> None:
         if self._token is not None:
             self._http.headers["Authorization"] = f"Bearer {self._token}"

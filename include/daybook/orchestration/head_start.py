@@ -1,4 +1,4 @@
-"""A listener. The process that tasks are forked from does its imports while Airflow starts, and not in the first run."""
+"""A listener, so that the process which tasks are forked from does its imports before the first run needs it."""
 
 import multiprocessing
 from multiprocessing import forkserver

@@ -41,8 +41,8 @@ def fill(site: Site, db: Connection, model: Model) -> Change:
 def _park(login: str, query: Composed) -> Images:
     """On disk, until they are asked for."""
     file = TemporaryFile()  # noqa: SIM115 - closed once it has been read
-    with pa.ipc.new_stream(file, SCHEMA) as stream:
-        for batch in arrow_rows.read(login, query):
+    with arrow_rows.reader(login) as db, pa.ipc.new_stream(file, SCHEMA) as stream:
+        for batch in arrow_rows.read(db, query):
             stream.write_batch(batch.cast(SCHEMA))
 
     def read() -> Iterator[pa.RecordBatch]:

@@ -33,7 +33,7 @@ def publish(site: Site, db: Connection, build: Build, gates: Gates) -> str:
         # At mark 0 there are only the empty tables of a new warehouse, which are no news.
         if build.mark:
             state.keep(db, build, copier, but=gates.kept_back.keys())
-        for model, change in _write_tables(site, db, [model for model in marts if model.name in build.models], copier):
+        for model, change in _write_tables(site, db, _to_look_at(db, build, marts, copier), copier):
             if build.mark:
                 copy_published(db, copier, model.published_in, model.table, change.extent, change.images)
             if change.extent != "nothing":
@@ -92,6 +92,31 @@ def summary(changes: dict[str, Change]) -> str:
     dropped = ", ".join(table for table, change in changes.items() if change.is_dropped)
     changed = f"rows changed: {rows}" if rows else "no row changed"
     return f"{changed}; dropped: {dropped}" if dropped else changed
+
+
+def _to_look_at(db: Connection, build: Build, marts: list[Model], copier: Copier) -> list[Model]:
+    """The others are as they were published, in their rows and in all else. Their copies in the lake stay."""
+    marts = [model for model in marts if model.name in build.models]
+    states = builds.model_states(db)
+    were_kept_back = kept_back.by_model(db)
+    built = definitions.of_each(db, (model.relation for model in marts))
+    published = definitions.of_each(db, (model.published for model in marts), configs.OUR_INDEX)
+
+    def is_as_published(model: Model) -> bool:
+        copy = copier.earlier.get(copies.PUBLISHED + model.published_name)
+        if not copy or states.get(model.name) != "published" or model.name in were_kept_back:
+            return False
+        is_like_model = model.name in built and copy.definition.types_by_column == built[model.name].types_by_column
+        return (
+            is_like_model
+            and copy.definition.key == model.key
+            and copy.definition == published.get(model.published_name)
+        )
+
+    unchanged = {model.name for model in marts if is_as_published(model)}
+    for model in (model for model in marts if model.name in unchanged):
+        copier.keep(copies.PUBLISHED + model.published_name, published[model.published_name], "nothing")
+    return [model for model in marts if model.name not in unchanged]
 
 
 def _write_tables(site: Site, db: Connection, marts: list[Model], copier: Copier) -> Iterator[tuple[Model, Change]]:

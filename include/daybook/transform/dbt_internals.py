@@ -146,10 +146,13 @@ def warm_up(target: Path) -> None:
     import dbt.adapters.postgres
     import dbt.cli.main
     import dbt.task.build  # noqa: F401
+    from dbt.contracts import project
     from dbt.contracts.graph.manifest import Manifest
     from dbt.parser.manifest import extended_mashumuro_decoder
     from dbt_common.clients.jinja import template_cache
 
+    for checked in (project.Project, project.ProjectFlags, project.ProfileConfig, project.Configuration):
+        checked.json_schema()
     data = (target / "partial_parse.msgpack").read_bytes()
     manifest = Manifest.from_msgpack(data, decoder=extended_mashumuro_decoder)
     manifest.build_flat_graph()

@@ -1,6 +1,7 @@
 """Rows between Postgres and Arrow, with no Python object for each."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 import adbc_driver_postgresql.dbapi as adbc
 import pyarrow as pa
@@ -13,12 +14,19 @@ from daybook.core.threads import read_ahead
 BATCH_BYTES = 8 << 20
 
 
-def read(conninfo: str, query: Composable, first: Iterable[str] = ()) -> Iterator[pa.RecordBatch]:
-    """On a connection of its own, after the statements in `first`."""
-    with adbc.connect(conninfo, autocommit=True) as db, db.cursor() as cursor:
-        # A parallel scan would only hand every row from process to process once more.
-        for statement in (*first, "set max_parallel_workers_per_gather = 0"):
-            cursor.executescript(statement)
+@contextmanager
+def reader(conninfo: str, first: Iterable[str] = ()) -> Iterator[adbc.Connection]:
+    """A connection to `read` on, which has run the statements in `first`."""
+    with adbc.connect(conninfo, autocommit=True) as db:
+        with db.cursor() as cursor:
+            # A parallel scan would only hand every row from process to process once more.
+            for statement in (*first, "set max_parallel_workers_per_gather = 0"):
+                cursor.executescript(statement)
+        yield db
+
+
+def read(db: adbc.Connection, query: Composable) -> Iterator[pa.RecordBatch]:
+    with db.cursor() as cursor:
         cursor.adbc_statement.set_options(**{"adbc.postgresql.batch_size_hint_bytes": str(BATCH_BYTES)})
         cursor.execute(query.as_string())
         yield from read_ahead(iter(cursor.fetch_record_batch()))

@@ -37,4 +37,4 @@ cross join lateral (
     from pg_attribute
     where attrelid = own.oid and attnum > 0 and not attisdropped
 ) as attributes
-where own.oid = {table}::regclass
+where own.oid in (select to_regclass(name) from unnest({tables}::text[]) as name)

@@ -1,5 +1,6 @@
 """All of a table but its rows."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from psycopg.sql import SQL, Identifier
@@ -34,9 +35,15 @@ class Definition:
 
 def of(db: Connection, table: Identifier, index_prefix: str = "") -> Definition:
     """With the indexes whose names start so."""
-    query = sql_file(__file__, "definition.sql", table=table.as_string(), index_prefix=index_prefix)
-    [definition] = records(db, Definition, query)
+    [definition] = of_each(db, [table], index_prefix).values()
     return definition
+
+
+def of_each(db: Connection, tables: Iterable[Identifier], index_prefix: str = "") -> dict[str, Definition]:
+    """Of those that exist, by their schemas and names."""
+    wanted = [table.as_string() for table in tables]
+    query = sql_file(__file__, "definition.sql", tables=wanted, index_prefix=index_prefix)
+    return {f"{each.schema}.{each.table}": each for each in records(db, Definition, query)}
 
 
 def create(db: Connection, table: Identifier, definition: Definition) -> None:

@@ -15,4 +15,4 @@ from raw.order_items as i
 inner join raw.orders as o on i.order_id = o.order_id
 where @changed(i);
 
-@IF(@runtime_stage = 'evaluating', create unique index if not exists fct_order_items_key on @this_model (order_item_id));
+@IF(@runtime_stage = 'evaluating', create unique index if not exists fct_order_items_key on @this_model using btree (order_item_id));

@@ -38,5 +38,5 @@ left join paid on o.order_id = paid.order_id
 left join analytics.customer_versions as c
   on o.customer_id = c.customer_id and o.created_at >= c.valid_from and (c.valid_to is null or o.created_at < c.valid_to);
 
-@IF(@runtime_stage = 'evaluating', create unique index if not exists fct_orders_key on @this_model (order_id));
-@IF(@runtime_stage = 'evaluating', create index if not exists fct_orders_day on @this_model (order_date));
+@IF(@runtime_stage = 'evaluating', create unique index if not exists fct_orders_key on @this_model using btree (order_id));
+@IF(@runtime_stage = 'evaluating', create index if not exists fct_orders_day on @this_model using btree (order_date));

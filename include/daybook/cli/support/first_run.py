@@ -25,6 +25,7 @@ def first_run(site: Site, fills_demo: bool, password: str, shell: str = "") -> i
     """`password` and `shell` are what to print for the login and for the commands. Returns the exit code."""
     airflow = Airflow()
     with step("Parse the DAGs"):
+        airflow.wake_task_api()
         for dag in [*site.daily_dags, WATCHDOG]:
             follow.known_dag(airflow, dag)
     with site.warehouse() as db:

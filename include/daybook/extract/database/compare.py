@@ -44,8 +44,10 @@ class Comparison:
             parts = {"key": key, "table": relation, "skipped": self._is_skipped()}
             waiting = sql("select {key} from {table} t where {skipped}", **parts)
             self.skipped = hashes.pipe(source, waiting, warehouse, "skipped")
-            theirs = _hashed(sql("select * from {table} t where {skipped} is not true", **parts), table, types)
-            ours = _hashed(_raw_rows(warehouse, table, types), table, types)
+            servers = source, warehouse
+            rows = "select * from {table} t where {skipped} is not true" if self.skipped else "select * from {table} t"
+            theirs = _hashed(sql(rows, **parts), table, types, *servers)
+            ours = _hashed(_raw_rows(warehouse, table, types, self.skipped), table, types, *servers)
 
             buckets = _differing_buckets(source, theirs, warehouse, ours)
             if not buckets:
@@ -82,25 +84,23 @@ def _differing_buckets(source: Connection, theirs: Composable, warehouse: Connec
     return list({bucket for bucket, _, _ in unequal})
 
 
-def _raw_rows(db: Connection, table: DatabaseTable, types: dict[str, str]) -> Composable:
+def _raw_rows(db: Connection, table: DatabaseTable, types: dict[str, str], skipped: int) -> Composable:
     """Raw's current rows in these types, less the skipped ones."""
     present = column_types(db, table.raw)
-    return sql(
-        "select * from (select {columns} from {current} c) r"
-        " where not exists (select from skipped s where ({skipped_key}) = ({key}))",
-        columns=hashes.raw_columns_as(db, table, types),
-        current=raw.at_source(table, [name for name in types if name in present]),
-        skipped_key=names(table.key, "s"),
-        key=names(table.key, "r"),
-    )
+    current = raw.at_source(table, [name for name in types if name in present])
+    rows = sql("select {columns} from {current} c", columns=hashes.raw_columns_as(db, table, types), current=current)
+    if not skipped:
+        return rows
+    unskipped = "select * from ({rows}) r where not exists (select from skipped s where ({skipped_key}) = ({key}))"
+    return sql(unskipped, rows=rows, skipped_key=names(table.key, "s"), key=names(table.key, "r"))
 
 
-def _hashed(rows: Composable, table: DatabaseTable, types: dict[str, str]) -> Composable:
+def _hashed(rows: Composable, table: DatabaseTable, types: dict[str, str], *servers: Connection) -> Composable:
     return sql(
-        "(select {key}, hash_record(row({key_values})) & {mask} as _bucket, {hash} as _hash from ({rows}) r)",
+        "(select {key}, ({key_hash} & {mask})::int as _bucket, {hash} as _hash from ({rows}) r)",
         key=names(table.key),
-        key_values=hashes.hashable({name: types[name] for name in table.key}),
+        key_hash=hashes.of_many_rows({name: types[name] for name in table.key}, *servers),
         mask=BUCKETS - 1,
-        hash=hashes.of_row(types),
+        hash=hashes.of_many_rows(types, *servers),
         rows=rows,
     )

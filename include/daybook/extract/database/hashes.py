@@ -1,5 +1,7 @@
 """Checksums of rows that come out the same at the source and in the warehouse."""
 
+from itertools import islice
+
 from psycopg.sql import Composable, Identifier
 
 from daybook.core import pgtypes
@@ -10,6 +12,9 @@ from daybook.lake import arrow
 
 # The hash of a float's 0 is the seed, and that of a null is 0.
 SEED = 0x5EED_DA7B_00C5_EED1
+# Each link nests the SQL deeper.
+LONGEST_CHAIN = 40
+POSTGRES_18 = 180_000
 
 
 def common_types(warehouse: Connection, snapshot: Snapshot, table: DatabaseTable) -> dict[str, str]:
@@ -27,6 +32,31 @@ def raw_columns_as(warehouse: Connection, table: DatabaseTable, types: dict[str,
 
 def of_row(types: dict[str, str]) -> Composable:
     return sql("hash_record_extended(row({values}), {seed})", values=hashable(types), seed=SEED)
+
+
+def of_many_rows(types: dict[str, str], *servers: Connection) -> Composable:
+    """Another checksum than `of_row`, and three times as fast: each plain value's hash is the seed of the next."""
+    possible = ((name, link) for name, type_ in types.items() if (link := _link(type_, servers)))
+    links = dict(islice(possible, LONGEST_CHAIN))
+    others = {name: type_ for name, type_ in types.items() if name not in links}
+    checksum = of_row(others) if others else sql("{seed}", seed=SEED)
+    for name, link in links.items():
+        checksum = sql(link, name=Identifier(name), seed=checksum)
+    return checksum
+
+
+def _link(type_: str, servers: tuple[Connection, ...]) -> str | None:
+    """These functions take no null, so a value that no row will have stands for it."""
+    if type_ in pgtypes.INTEGER_DIGITS:
+        return "hashint8extended(coalesce({name}, -7319057204583190417), {seed})"
+    if pgtypes.precision_and_scale(type_):
+        # The hash of a numeric ignores its sign. That of 0 or NaN hardly differs from its seed, and so is hashed again.
+        return "hashint4extended(({name} < 0 is true)::int, hash_numeric_extended(coalesce({name}, 7e-2000), {seed}))"
+    if type_ == "text" and all(db.info.parameter_status("server_encoding") == "UTF8" for db in servers):
+        return """hashtextextended(coalesce({name}, chr(1) || '7319 null') collate "C", {seed})"""
+    if type_ == pgtypes.TIMESTAMPTZ and all(db.info.server_version >= POSTGRES_18 for db in servers):
+        return "timestamptz_hash_extended(coalesce({name}, '0731-09-05 07:20:45.831904Z'), {seed})"
+    return None
 
 
 def hashable(types: dict[str, str]) -> Composable:

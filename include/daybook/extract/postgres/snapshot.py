@@ -3,14 +3,16 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import date, datetime
+from functools import partial
 
 import pyarrow as pa
 from psycopg.sql import SQL, Composable, Identifier
 
 from daybook.core import pgtypes
 from daybook.core.days import ONE_DAY, Days, midnight
+from daybook.core.pool import Pool
 from daybook.core.postgres import (
     Connection,
     cast,
@@ -56,7 +58,14 @@ class PostgresSnapshot(Snapshot):
     tables_at_once = 2
 
     def __init__(
-        self, site: Site, source: PostgresSource, db: Connection, name: str, observed_at: datetime, erased: Keys
+        self,
+        site: Site,
+        source: PostgresSource,
+        db: Connection,
+        name: str,
+        observed_at: datetime,
+        erased: Keys,
+        until_closed: ExitStack,
     ) -> None:
         super().__init__(site, source, observed_at, erased)
         catalog = PostgresCatalog(db)
@@ -68,8 +77,9 @@ class PostgresSnapshot(Snapshot):
         self._own_types = {name: column_types(db, Identifier(*table.origin)) for name, table in tables.items()}
         self.own_columns = {name: list(types) for name, types in self._own_types.items()}
         self._url = site.url_of(source.connection)
-        self._for_driver = conninfo(self._url, options(db))
         self._joining = [BEGIN, sql("set transaction snapshot {name}", name=name).as_string()]
+        self._counters = Pool(until_closed, self.connection)
+        self._readers = Pool(until_closed, partial(arrow_rows.reader, conninfo(self._url, options(db)), self._joining))
 
     @contextmanager
     def connection(self) -> Iterator[Connection]:
@@ -207,7 +217,7 @@ class PostgresSnapshot(Snapshot):
                 columns[cursors[number]] = sql(CLAMPED, name=Identifier(cursor))
 
         query = sql("select {columns} from {rows} r", columns=joined(columns.values()), rows=rows)
-        for batch in arrow_rows.read(self._for_driver, query, first=self._joining):
+        for batch in self._batches(query):
             values = dict(zip(columns, batch.columns, strict=True))
             values.setdefault(arrow.DELETED, arrow.constant(False, pa.bool_(), len(batch)))
             values[arrow.OBSERVED_AT] = arrow.constant(self.observed_at, arrow.INSTANT, len(batch))
@@ -218,6 +228,10 @@ class PostgresSnapshot(Snapshot):
             for day, part in window.split(typed, [values[cursor] for cursor in cursors]):
                 spool.add(day, part)
         return spool
+
+    def _batches(self, query: Composable) -> Iterator[pa.RecordBatch]:
+        with self._readers.borrow() as db:
+            yield from arrow_rows.read(db, query)
 
     def _count(
         self, table: DatabaseTable, rows: Composable, window: Window | None
@@ -237,7 +251,7 @@ class PostgresSnapshot(Snapshot):
         )
         totals: dict[date | None, Totals] = defaultdict(Totals)
         as_text: set[str] = set()
-        with self.connection() as db:
+        with self._counters.borrow() as db:
             for count, sums, finite, *places in db.execute(query):
                 by_column = dict(zip(table.summed_columns, sums, strict=True))
                 as_text |= {name for name, total in by_column.items() if not total.is_finite()}
@@ -259,9 +273,9 @@ def _as_read(field: pa.Field) -> Composable:
 def open_snapshot(site: Site, source: PostgresSource, last_day: date, erased: Keys) -> Iterator[PostgresSnapshot]:
     """A snapshot that holds every commit made up to the end of `last_day`."""
     end = midnight(last_day + ONE_DAY, site.settings.timezone)
-    with connect(site.url_of(source.connection)) as db:
+    with connect(site.url_of(source.connection)) as db, ExitStack() as until_closed:
         replica.wait_for(db, source.name, end, site.settings.replica_wait_seconds)
         with locks.observation(site) as observed_at:
             db.execute(BEGIN)
             name = scalar(db, "select pg_export_snapshot()")
-        yield PostgresSnapshot(site, source, db, name, observed_at, erased)
+        yield PostgresSnapshot(site, source, db, name, observed_at, erased, until_closed)
