@@ -165,6 +165,13 @@ def hand_to_nobody(stack):
     return ["setpriv", *user, *reading, "env", f"HOME={stack.home}", "LOGNAME=nobody"]
 
 
+def test_after_down_the_demo_is_not_taken_for_a_local_one(stack):
+    stack.sh("daybook down")
+    assert "Docker Compose failed" in stack.sh("daybook demo remove --yes", exit_code=1)
+    assert (stack.home / "include/shop").exists()
+    stack.up("--compose")
+
+
 def test_down_and_up_keep_the_data_also_for_a_user_who_is_not_root(stack):
     before = oracle.everything(stack.reader_url)
     stack.compose("down")

@@ -85,7 +85,7 @@ def test_a_variable_of_the_environment_counts_as_part_of_the_project(world, monk
 @pytest.mark.long
 def test_a_test_that_failed_or_warned_runs_again_though_nothing_has_changed(world):
     world.write("dbt_project/tests/warns.sql", "{{ config(severity='warn') }} select * from {{ ref('dim_product') }}")
-    world.write("dbt_project/tests/fails.sql", "select * from {{ ref('dim_product') }}")
+    world.write("dbt_project/tests/fails.sql", "select 1 from {{ ref('dim_product') }}")
     world.insert("products", 1, product_id=1, sku="a")
     for number in (1, 2):
         with pytest.raises(KeptBack, match="fails"):

@@ -11,7 +11,7 @@ def down(compose: Compose = False) -> None:
 
     require_project()
     with local.exclusively(), step("Stop the stack"):
-        if compose or containers.is_running():
+        if compose or containers.is_started():
             containers.stop()
         else:
             local.stop()

@@ -28,7 +28,7 @@ def start(demo: bool | None, in_compose: bool) -> int:
     from daybook.stack import compose, local
     from daybook.stack.state import State
 
-    if in_compose or compose.is_running():
+    if in_compose or compose.is_started():
         state = compose.start(demo)
         return first_run(open_site(), state.demo, os.environ["DAYBOOK_AIRFLOW_PASSWORD"])
     with local.exclusively():

@@ -18,6 +18,7 @@ from daybook.transform import dbt
 # For each of the state's addresses, the service and its port inside the container.
 PUBLISHED = {"postgres": ("postgres", "5432"), "s3": ("s3", "8333"), "airflow": ("api-server", "8080")}
 READ_STATE = ["cat", "/state/state.json"]
+STOPPED = "stopped"
 CELERY = ["broker", "worker"]
 
 
@@ -44,7 +45,7 @@ def start(demo: bool | None) -> State:
     # Production's manifest is in a volume.
     variables = environment(state, settings) | {"DBT_STATE": str(state_dir() / dbt.FETCHED)}
     write_shell_files(variables)
-    _marker().touch()
+    _marker().write_text("")
     os.environ.update(variables)
     bootstrap.document_models(open_site(settings))
     return state
@@ -52,6 +53,8 @@ def start(demo: bool | None) -> State:
 
 def stop() -> None:
     _compose("--profile=celery", "down")
+    if is_in_use():
+        _marker().write_text(STOPPED)
 
 
 def is_in_use() -> bool:
@@ -59,9 +62,10 @@ def is_in_use() -> bool:
     return _marker().exists()
 
 
-def is_running() -> bool:
+def is_started() -> bool:
+    """From `start` until `stop`, and whenever its containers run, `up` and `down` mean this stack."""
     with suppress(DaybookError):
-        return is_in_use() and bool(_ask("ps", "--quiet").strip())
+        return is_in_use() and (_marker().read_text() != STOPPED or bool(_ask("ps", "--quiet").strip()))
     return False
 
 
