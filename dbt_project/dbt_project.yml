@@ -11,8 +11,8 @@ flags:
 
 models:
   daybook:
-    # A plain `select` is rebuilt on every run. A model that reads through `touched` or `current_rows` is
-    # patched instead. See docs/models.md.
+    # A plain `select` is rebuilt whenever its inputs change. A model that reads through `touched` is patched
+    # instead. See docs/models.md.
     +materialized: table
     +incremental_strategy: delete+insert
     +pre-hook: "{{ check_lock() }}"
