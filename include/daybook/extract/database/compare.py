@@ -45,8 +45,8 @@ class Comparison:
             waiting = sql("select {key} from {table} t where {skipped}", **parts)
             self.skipped = hashes.pipe(source, waiting, warehouse, "skipped")
             servers = source, warehouse
-            rows = "select * from {table} t where {skipped} is not true" if self.skipped else "select * from {table} t"
-            theirs = _hashed(sql(rows, **parts), table, types, *servers)
+            kept = "select * from {table} t where {skipped} is not true" if self.skipped else "select * from {table} t"
+            theirs = _hashed(sql(kept, **parts), table, types, *servers)
             ours = _hashed(_raw_rows(warehouse, table, types, self.skipped), table, types, *servers)
 
             buckets = _differing_buckets(source, theirs, warehouse, ours)
