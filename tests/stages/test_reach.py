@@ -14,6 +14,8 @@ UNSTEADY = {
     "by_its_name": RATE,
     "by_a_source": "select rate from {{ source('outside', 'rates') }}",
     "by_a_function": "select outside.rate() as rate",
+    "by_an_operator": "select operator(outside.###) 1 as rate",
+    "by_a_catalog": "select obj_description('outside.rates'::text::regclass, 'pg_class')::int as rate",
     "by_a_macro": "select {{ looked_up() }} as rate",
     "by_a_hook": "{{ config(post_hook='update {{ this }} set rate = (" + RATE + ")') }} select 0 as rate",
     "by_a_parent": "select rate from {{ ref('by_its_name') }}",
@@ -34,18 +36,23 @@ def visited(world):
 def set_rate(world, rate):
     world.warehouse(f"update outside.rates set rate = {rate}")
     world.warehouse(f"create or replace function outside.rate() returns int immutable return {rate}")
+    world.warehouse(f"comment on table outside.rates is '{rate}'")
 
 
 def test_only_what_cannot_have_changed_is_left_out(world):
     world.warehouse("create schema outside; create table outside.rates as select 0 as rate")
     set_rate(world, 1)
+    world.warehouse("create function outside.times(int) returns int return $1 * outside.rate()")
+    world.warehouse("create operator outside.### (rightarg = int, function = outside.times)")
     world.write("dbt_project/macros/rates.sql", MACROS)
     world.write(f"{MARTS}/outside.yml", "sources: [{name: outside, tables: [{name: rates}]}]")
     world.write("dbt_project/tests/rate_is_low.sql", f"{RATE} where rate > 2")
+    counting = f"{{{{ config(fail_calc='count(*) + ({RATE}) / 3') }}}}"
+    world.write("dbt_project/tests/counts_the_rate.sql", counting + " select from {{ ref('counted') }} where false")
     others = {
         "counted": PRODUCTS,
         "lost": PRODUCTS,
-        "stamped": "select now() as at",
+        "stamped": "select $$now$$::timestamptz as at",
         "dated": "select '{{ var('run_date') }}'::date as day",
     }
     for name, select in (UNSTEADY | others).items():
@@ -68,6 +75,7 @@ def test_only_what_cannot_have_changed_is_left_out(world):
     with pytest.raises(KeptBack, match="rate_is_low") as raised:
         world.run(3)
     assert "1 row of counted fails `some`" in str(raised.value)
+    assert "counts_the_rate" in str(raised.value)
 
 
 @pytest.mark.long

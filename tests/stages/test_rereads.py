@@ -74,6 +74,19 @@ def test_a_file_that_is_read_again_stores_only_its_corrections(world):
     assert world.warehouse("select sum(amount) from raw_bank.payouts") == [(4,)]
 
 
+def test_a_key_that_is_spelled_anew_keeps_its_new_spelling(world):
+    world.shop(
+        "create table rates (id numeric primary key, at timestamptz); insert into rates values (1.0, '2026-03-01')"
+    )
+    table = "{key: [id], cursors: [at], columns: {id: numeric, at: timestamptz}}"
+    world.write("include/sources/shop.yml", f"tables: {{rates: {table}}}")
+    read(world, 1)
+    world.shop("update rates set id = 1.00")
+    for _ in range(2):
+        read(world, 1)
+        assert world.warehouse("select id::text from raw_shop.rates") == [("1.00",)]
+
+
 def test_a_load_takes_each_day_that_any_run_has_landed_and_reconciliation_finds_the_rest(world):
     for number in (1, 5, 9, 10):
         world.order(number, number)

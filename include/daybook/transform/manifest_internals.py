@@ -119,6 +119,14 @@ class Project:
         """Empty until dbt has come to that node."""
         return self.manifest.nodes[node_id].compiled_code or ""
 
+    def all_sql(self, node_id: str) -> str:
+        """For a test, with the SQL in its config that counts and judges its rows."""
+        node = self.manifest.nodes[node_id]
+        if node.resource_type != "test":
+            return self.compiled_sql(node_id)
+        verdicts = ", ".join(f"{node.config.fail_calc} {each}" for each in (node.config.warn_if, node.config.error_if))
+        return f"select {verdicts} from (\n{self.compiled_sql(node_id)}\n) as dbt_internal_test"
+
     def has_hooks(self) -> bool:
         return any(node_id.startswith(HOOKS) for node_id in self.manifest.nodes)
 

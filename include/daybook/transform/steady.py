@@ -4,7 +4,10 @@ import re
 from functools import cache
 from pathlib import Path
 
-from daybook.core.postgres import Connection
+import psycopg
+from psycopg.sql import SQL
+
+from daybook.core.postgres import Connection, sql_file
 from daybook.core.site import Site
 from daybook.transform import run_dates
 from daybook.transform.manifest_internals import Project
@@ -16,6 +19,7 @@ UNSTEADY_JINJA = re.compile(
     r"""
     \b(run_query|statement|load_relation|load_cached_relation|modules|random|run_started_at|invocation_id
         |invocation_args_dict|thread_id|selected_resources|dbt_metadata_envs|context|render|DAYBOOK_RUN_DATE)\b
+    | \b(api\.Relation|incorporate|replace_path)\b
     | \badapter\b(?!\.(dispatch|quote|get_columns_in_relation)\b)
     | \b(env_)?var\b(?!\(\s*['"][\w:.-]+['"]\s*[,)])
     | ['"](run|end)_date['"]
@@ -23,10 +27,10 @@ UNSTEADY_JINJA = re.compile(
     re.VERBOSE,
 )
 WORD = re.compile(r"\w+")
-# These ask the warehouse, but only what tables and columns it has.
-STEADY_MACROS = {"source", "is_incremental", "get_columns_in_relation"}
+# These look at the warehouse, but only at the node itself and its parents.
+STEADY_MACROS = {"source", "versions", "is_incremental", "get_columns_in_relation"}
 # A test that is scoped to unpublished rows asks this. If it has passed, it passes on fewer rows too.
-STEADY_FUNCTIONS = {"model_state"}
+MODEL_STATE = "model_state"
 
 
 class Judge:
@@ -47,17 +51,26 @@ class Judge:
             return False
         try:
             return node_id in self.project.seed_ids or self._has_steady_sql(node_id)
-        except queries.NOT_FOLLOWED:
+        except (*queries.NOT_FOLLOWED, psycopg.ProgrammingError, psycopg.NotSupportedError, psycopg.DataError):
             return False
 
     def _has_steady_sql(self, node_id: str) -> bool:
-        text = self.project.compiled_sql(node_id)
+        text = self.project.all_sql(node_id)
         query = queries.parse(text)
         above = {self.project.table_of(each) for each in self.project.ancestors({node_id}) - {node_id}}
         above |= {self.versions[name] for name in above & self.versions.keys()}
-        read = {f"{schema}.{table}" for schema, table in queries.tables(query) if schema != schemas.CHANGES}
-        calls = {*clocks.unsteady_calls(self.db, text, query), *clocks.own_functions(self.db, text)}
-        return read <= above and calls <= STEADY_FUNCTIONS
+        used = {f"{schema}.{table}" for schema, table in queries.tables(query)} | self._objects_in(text)
+        outside = {name for name in used - above if not name.startswith(f"{schemas.CHANGES}.")}
+        return outside <= {f"daybook.{MODEL_STATE}"} and set(clocks.unsteady_calls(self.db, text, query)) <= {
+            MODEL_STATE
+        }
+
+    def _objects_in(self, select: str) -> set[str]:
+        """Tables, functions, operators and types. Each can be changed without a word to dbt."""
+        with self.db.transaction(force_rollback=True):
+            cursor = self.db.execute(sql_file(__file__, "used_objects.sql", select=SQL(select)))
+            cursor.nextset()
+            return {name for (name,) in cursor}
 
 
 def _is_unsteady(template: str, macros: set[str]) -> bool:

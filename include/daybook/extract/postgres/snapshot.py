@@ -49,6 +49,8 @@ CLAMPED = (
 )
 # In the query that counts, the days of a row's cursors start at this column.
 FIRST_POSITION_COLUMN = 4
+# A key that has gone is given as it was asked for. One that is there may be spelled otherwise, as 1.00 for 1.0.
+AS_FOUND = "coalesce(t.{name}, k.{name}) as {name}"
 RESPELLED = ("money", "bpchar")
 
 
@@ -128,7 +130,7 @@ class PostgresSnapshot(Snapshot):
         same += [sql('t.{name} collate "C" = k.{name}', name=Identifier(name)) for name in texts]
         rows = sql(
             "(select {columns}, t.{first} is null as _deleted from {keys} left join {table} t on {same_key})",
-            columns=joined(Identifier("k" if name in table.key else "t", name) for name in types),
+            columns=joined(sql(AS_FOUND if name in table.key else "t.{name}", name=Identifier(name)) for name in types),
             first=Identifier(table.key[0]),
             keys=self._as_rows(table, keys),
             table=self.relation(table),
