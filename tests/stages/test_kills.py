@@ -128,7 +128,8 @@ def build_in_a_subprocess(site, log):
             "build",
             "--target=prod",
             f"--target-path={log.parent}",
-            *flags,
+            # It parses the project anew, and so knows nothing of the tags by which Daybook selects.
+            *(flag for flag in flags if not flag.startswith(("--select", "--indirect-selection"))),
         ]
         with log.open("w") as output:
             subprocess.run(command, env=os.environ | environment, stdout=output, check=False)
