@@ -16,6 +16,8 @@ PARSE_SECONDS = 150  # longer than a round of parsing
 # An import error may be an old one, but not for long.
 IMPORT_ERROR_SECONDS = 30
 OUTAGE_SECONDS = 300
+SHARE_OF_THE_WAIT = 0.03
+LONGEST_PAUSE = 3
 
 
 def known_dag(airflow: Airflow, dag_id: str) -> Dag:
@@ -39,7 +41,7 @@ def require_unpaused(airflow: Airflow, dag: str) -> None:
 
 def polls(read: Callable[[], T], seconds: float) -> Iterator[T]:
     """Call `read` for ever, riding out a restart of Airflow or of its database."""
-    answered = time.monotonic()
+    started = answered = time.monotonic()
     while True:
         try:
             yield read()
@@ -47,7 +49,8 @@ def polls(read: Callable[[], T], seconds: float) -> Iterator[T]:
         except Unreachable:
             if time.monotonic() - answered > OUTAGE_SECONDS:
                 raise
-        time.sleep(seconds)
+        # Each look takes processor time from the run, so a long one is looked at less often.
+        time.sleep(max(seconds, min((time.monotonic() - started) * SHARE_OF_THE_WAIT, LONGEST_PAUSE)))
 
 
 def run_dag(dag: str, conf: dict[str, Any]) -> int:
