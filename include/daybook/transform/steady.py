@@ -61,9 +61,8 @@ class Judge:
         above |= {self.versions[name] for name in above & self.versions.keys()}
         used = {f"{schema}.{table}" for schema, table in queries.tables(query)} | self._objects_in(text)
         outside = {name for name in used - above if not name.startswith(f"{schemas.CHANGES}.")}
-        return outside <= {f"daybook.{MODEL_STATE}"} and set(clocks.unsteady_calls(self.db, text, query)) <= {
-            MODEL_STATE
-        }
+        calls = set(clocks.unsteady_calls(self.db, text, query))
+        return outside <= {f"daybook.{MODEL_STATE}"} and calls <= {MODEL_STATE}
 
     def _objects_in(self, select: str) -> set[str]:
         """Tables, functions, operators and types. Each can be changed without a word to dbt."""
