@@ -8,13 +8,13 @@ import pyarrow as pa
 from psycopg.rows import tuple_row
 from psycopg.sql import Composed, Identifier
 
-from daybook.core.postgres import Connection, scalar, sql
+from daybook.core.postgres import Connection, sql
 from daybook.core.s3 import Store
 from daybook.lake import copies as files
 from daybook.lake import paths
 from daybook.ledger import copies
 from daybook.ledger.copies import Copy
-from daybook.warehouse import arrow_rows, definitions, differences
+from daybook.warehouse import arrow_rows, definitions, differences, schemas
 from daybook.warehouse.definitions import Definition
 
 ROWS_AT_ONCE = 20_000
@@ -55,8 +55,7 @@ class Copier:
             differences.start(self.db)
 
         removed = earlier.removed + differences.count(self.db)[0]
-        rows = scalar(self.db, "select reltuples from pg_class where oid = %s::regclass", [table.as_string()])
-        if removed > max(rows, FEW_ROWS):
+        if removed > max(schemas.estimated_rows(self.db, table), FEW_ROWS):
             self._write_whole(folder, definition)
             return
         header = files.Header(earlier.publication_id, asdict(definition))

@@ -7,14 +7,14 @@ from tempfile import TemporaryFile
 import pyarrow as pa
 from psycopg.sql import Composed
 
-from daybook.core.postgres import Connection, column_types, conninfo, names, options, scalar, sql
+from daybook.core.postgres import Connection, column_types, conninfo, names, options, sql
 from daybook.core.site import Site
 from daybook.lake.copies import SCHEMA
 from daybook.ledger.builds import Model
 from daybook.publish import tables
 from daybook.publish.copies import Images
 from daybook.publish.tables import Change
-from daybook.warehouse import arrow_rows
+from daybook.warehouse import arrow_rows, schemas
 
 # From here on, a second connection is worth its cost.
 MANY_ROWS = 20_000
@@ -24,7 +24,7 @@ def fill(site: Site, db: Connection, model: Model) -> Change:
     """A large table's rows are meanwhile read for the lake, from the model, which nothing changes under the lock."""
     parts = {"columns": names(column_types(db, model.published)), "candidate": model.relation}
     # A view, which may give each reader other rows, has no such estimate.
-    estimate = scalar(db, "select reltuples from pg_class where oid = %s::regclass", [model.relation.as_string()])
+    estimate = schemas.estimated_rows(db, model.relation)
     images = sql("select row({columns})::text as image, 1::bigint as copies from {candidate}", **parts)
     login = conninfo(site.url_of("warehouse"), options(db))
     with ThreadPoolExecutor(1) as beside:

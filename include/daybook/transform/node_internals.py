@@ -63,8 +63,7 @@ class Context:
 def parse(node: Any, context: Context) -> Parsed:
     kind = _kind(node, context)
     unique_key = _key_columns(node.config.get("unique_key") or [])
-    own_hooks = [hook for hook in hooks(node) if hook not in (BEFORE, AFTER)]
-    templates = [node.raw_code, *context.inlined, *own_hooks]
+    templates = [node.raw_code, *context.inlined, *_own_hooks(node)]
     model = Model(
         schema=node.schema,
         table=node.alias,
@@ -96,7 +95,7 @@ def parse(node: Any, context: Context) -> Parsed:
         has_unique_key=replaces_rows,
         reads_itself=run_dates.match(READS_ITSELF, templates, context.looking_macros),
         allows_refresh=not is_snapshot and node.config.full_refresh is not False,
-        has_own_hooks=bool(own_hooks or node.config.get("sql_header")),
+        has_own_hooks=_has_own_hooks(node),
     )
 
 
@@ -104,12 +103,19 @@ def hooks(node: Any) -> list[str]:
     return [hook.sql for hook in (*node.config.pre_hook, *node.config.post_hook)]
 
 
+def _own_hooks(node: Any) -> list[str]:
+    return [hook for hook in hooks(node) if hook not in (BEFORE, AFTER)]
+
+
+def _has_own_hooks(node: Any) -> bool:
+    return bool(_own_hooks(node) or node.config.get("sql_header"))
+
+
 def is_only_its_sql(node: Any) -> bool:
     """Whether dbt does no more than keep the rows of its SQL or its file, or count them."""
     if node.resource_type == "test":
         return True
-    has_own_hooks = set(hooks(node)) - {BEFORE, AFTER} or node.config.get("sql_header")
-    return node.config.materialized in KNOWN_MATERIALIZATIONS and not (has_own_hooks or is_microbatch(node))
+    return node.config.materialized in KNOWN_MATERIALIZATIONS and not (_has_own_hooks(node) or is_microbatch(node))
 
 
 def templates(node: Any) -> list[str]:

@@ -84,6 +84,11 @@ def drop_relation(db: Connection, schema: str, name: str, cascade: bool = False)
     db.execute(sql("drop {what} if exists {relation} {how}", what=what, relation=relation, how=how))
 
 
+def estimated_rows(db: Connection, relation: Identifier) -> float:
+    """As of its last analysis. A view has -1."""
+    return float(scalar(db, "select reltuples from pg_class where oid = %s::regclass", [relation.as_string()]))
+
+
 def relation_names(db: Connection) -> set[str]:
     """Of all tables and views, each with its schema."""
     query = """
